@@ -1,0 +1,1 @@
+"""Ratings, queries and features, and the ways to read them."""

@@ -1,0 +1,85 @@
+"""Objects taken apart into JSON and plain arrays, so that they are saved and shared without pickle."""
+
+import dataclasses
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Stored:
+    """An object whose state is arrays, numbers, text, None, other Stored objects, or containers of them.
+
+    Saved files name a class by its top-level package and its own name, so it may move between modules.
+    """
+
+    _classes: ClassVar[dict[str, type["Stored"]]] = {}
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        Stored._classes[_saved_name(cls)] = cls
+
+    def state(self) -> dict[str, Any]:
+        """What to save: a dataclass's fields, or else every attribute."""
+        if dataclasses.is_dataclass(self):
+            return {field.name: getattr(self, field.name) for field in dataclasses.fields(self) if field.init}
+        return dict(vars(self))
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        """The inverse of `state`. A dataclass goes through its constructor, and so through its checks."""
+        if dataclasses.is_dataclass(cls):
+            return cls(**state)
+        restored = cls.__new__(cls)
+        vars(restored).update(state)
+        return restored
+
+
+def _saved_name(cls: type) -> str:
+    return f"{cls.__module__.partition('.')[0]}.{cls.__name__}"
+
+
+def pack(value: object) -> tuple[Any, list[NDArray[Any]]]:
+    """A JSON-ready outline of `value`, and the arrays to which it refers by position."""
+    arrays: list[NDArray[Any]] = []
+    positions: dict[int, int] = {}
+
+    def outline(part: object) -> Any:
+        if isinstance(part, np.generic):
+            return outline(part.item())
+        if part is None or isinstance(part, bool | int | float | str):
+            return part
+        if isinstance(part, np.ndarray) and not part.dtype.hasobject:
+            if positions.setdefault(id(part), len(arrays)) == len(arrays):
+                arrays.append(part)
+            return {"array": positions[id(part)]}
+        if isinstance(part, Stored):
+            return {"class": _saved_name(type(part)), "state": outline(part.state())}
+        if isinstance(part, dict):
+            return {"dict": [[outline(key), outline(item)] for key, item in part.items()]}
+        if type(part) is tuple:
+            return {"tuple": [outline(item) for item in part]}
+        if isinstance(part, list):
+            return [outline(item) for item in part]
+        raise TypeError(f"a {type(part).__name__} cannot be stored as plain arrays")
+
+    return outline(value), arrays
+
+
+def unpack(outline: Any, arrays: Sequence[NDArray[Any]]) -> Any:
+    """The inverse of `pack`. It builds only Stored classes that are imported already."""
+    match outline:
+        case {"array": int(position)}:
+            return arrays[position]
+        case {"class": str(name), "state": state}:
+            if name not in Stored._classes:
+                raise LookupError(f"no loaded plugin defines {name}")
+            return Stored._classes[name].from_state(unpack(state, arrays))
+        case {"dict": pairs}:
+            return {unpack(key, arrays): unpack(item, arrays) for key, item in pairs}
+        case {"tuple": items}:
+            return tuple(unpack(items, arrays))
+        case list():
+            return [unpack(item, arrays) for item in outline]
+    return outline

@@ -1,0 +1,20 @@
+"""The failures that users see as a message, with no traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """A file, suite or argument is wrong. The message names the file, the place and the cause."""
+
+
+class ModelError(RuntimeError):
+    """Training diverged, or a plugin broke its contract."""
+
+
+def suggest(name: object, known: Iterable[str]) -> str:
+    """A sentence that offers the known name nearest to a wrong one, or else lists them all."""
+    by_lowercase = {option.lower(): option for option in known}
+    if nearest := get_close_matches(str(name).lower(), by_lowercase, n=1):
+        return f"Did you mean '{by_lowercase[nearest[0]]}'?"
+    return f"Choose from: {', '.join(sorted(by_lowercase.values()))}." if by_lowercase else "There are none."

@@ -1,0 +1,1 @@
+"""Splitting, training, tuning and scoring, written once for every plugin."""

@@ -1,0 +1,40 @@
+"""How an algorithm is tuned, stopped and scored. A suite sets these."""
+
+from typing import Any
+
+from harness.data.parameters import Parameters, parameter
+
+
+class Range(Parameters):
+    """Values for Optuna to search. They are whole numbers if the parameter is."""
+
+    low: float
+    high: float
+    log: bool = parameter(False, "Search on a logarithmic scale.")
+
+
+class Validation(Parameters):
+    metric: str | None = parameter(None, "One of the suite's metrics. By default, the first that applies.")
+    validation: float = parameter(0.1, "The share of the training rows held out to judge by.", gt=0, lt=1)
+
+
+class Tuning(Validation):
+    folds: int | None = parameter(None, "Cross-validate on this many folds, not one share.", ge=2, le=100)
+    trials: int = parameter(20, "The budget when `tune` has a range.", ge=1, le=10_000)
+
+
+class EarlyStopping(Validation):
+    patience: int = parameter(5, "Stop after this many epochs without a better score.", ge=1)
+
+
+class Ranking(Parameters):
+    relevance: float | None = parameter(None, "The lowest rating that counts as relevant.")
+    exclude_seen: bool = parameter(True, "Leave each user's training items out of the ranking.")
+
+
+class Procedure(Parameters):
+    tune: dict[str, list[Any] | Range] = parameter({}, "Values to try, by the names that suites use.")
+    tuning: Tuning = Tuning()
+    early_stopping: EarlyStopping | None = None
+    ranking: Ranking = Ranking()
+    curves: bool = parameter(True, "Score each epoch's model for the learning curves, off the fit clock.")

@@ -1,0 +1,1 @@
+"""The saved form of a run. Reports and comparisons read this, and nothing else."""

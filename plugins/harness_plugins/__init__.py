@@ -1,0 +1,1 @@
+"""The built-in algorithms. They register as any third party does."""

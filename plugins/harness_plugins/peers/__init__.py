@@ -1,0 +1,1 @@
+"""Adapters that run other libraries under the same rules, for comparison."""
