@@ -1,0 +1,195 @@
+# Small symmetric positive-definite systems, such as the normal equations of one user or item.
+#
+# `size` counts the unknowns and `width` is the padded row length, a multiple of LANES. Vectors are `width`
+# long and matrices `width` by `width`, with zeros past `size`. Only a matrix's upper triangle has meaning.
+#
+#     add_normal_equations(gram, rhs, ...)     # onto the prior, or onto zeros
+#     cholesky(gram, size, width)              # gram = U'U
+#     solve_lower(gram, rhs, y, size, width)   # add standard normals to y for a draw from the posterior
+#     solve_upper(gram, y, x, size, width)
+
+from libc.math cimport sqrtf
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+from harness.native.vector cimport LANES, dot, own_row
+
+cdef extern from *:
+    """
+    /* In C for the pragma. Without it GCC unrolls first, and then keeps running sums as scalars. */
+    static inline void harness_add_lanes(float* __restrict y, const float* x, float gain) {
+    #if defined(__GNUC__) && !defined(__clang__)
+      #pragma GCC unroll 4
+    #endif
+      for (int lane = 0; lane < 16; lane++) y[lane] += gain * x[lane];
+    }
+    """
+    # y += gain * x, over LANES values. A local y stays in registers.
+    void add_lanes "harness_add_lanes"(float* y, const float* x, float gain) noexcept nogil
+
+cdef enum:
+    # Matrix rows worked on together. STRIP by LANES sums fit in the registers of AVX2.
+    STRIP = 4
+    # Gathered rows that stay in the first-level cache while every tile passes over them.
+    BATCH = 64
+
+
+cdef inline void add_tile(
+    own_row tile, float sign, const float* left, const int32_t* indexes, const float* right,
+    Py_ssize_t right_width, Py_ssize_t count, Py_ssize_t width,
+) noexcept nogil:
+    """tile[:STRIP, :LANES] += sign * left[indexes, :STRIP]' right[:count, :LANES]. NULL indexes count up."""
+    cdef float first[LANES]
+    cdef float second[LANES]
+    cdef float third[LANES]
+    cdef float fourth[LANES]
+    cdef const float* a
+    cdef const float* b
+    cdef Py_ssize_t n, lane
+    for lane in range(LANES):
+        first[lane] = second[lane] = third[lane] = fourth[lane] = 0
+    for n in range(count):
+        a = left + (n if indexes == NULL else indexes[n]) * width
+        b = right + n * right_width
+        add_lanes(first, b, a[0])
+        add_lanes(second, b, a[1])
+        add_lanes(third, b, a[2])
+        add_lanes(fourth, b, a[3])
+    add_lanes(tile, first, sign)
+    add_lanes(tile + width, second, sign)
+    add_lanes(tile + 2 * width, third, sign)
+    add_lanes(tile + 3 * width, fourth, sign)
+
+
+cdef inline void add_normal_equations(
+    own_row gram, own_row rhs, const float* rows, const int32_t* indexes, const float* weights,
+    const float* targets, Py_ssize_t count, Py_ssize_t size, Py_ssize_t width,
+) noexcept nogil:
+    """With x = rows[indexes[n]], for each n: gram += weights[n] * x x' and rhs += targets[n] * x.
+
+    NULL weights are ones. The targets are not weighted here.
+    """
+    cdef float weighted[BATCH * LANES]
+    cdef float sums[LANES]
+    cdef const float* x
+    cdef float weight
+    cdef Py_ssize_t batch, first, length, chunk, strip, n, lane
+    for batch in range((count + BATCH - 1) // BATCH):
+        first = batch * BATCH
+        length = min(<Py_ssize_t>BATCH, count - first)
+        for chunk in range(width // LANES):
+            for lane in range(LANES):
+                sums[lane] = 0
+            for n in range(length):
+                x = rows + indexes[first + n] * width + chunk * LANES
+                weight = 1 if weights == NULL else weights[first + n]
+                add_lanes(sums, x, targets[first + n])
+                for lane in range(LANES):
+                    weighted[n * LANES + lane] = weight * x[lane]
+            add_lanes(rhs + chunk * LANES, sums, 1)
+            for strip in range((min(size, (chunk + 1) * LANES) + STRIP - 1) // STRIP):
+                add_tile(
+                    gram + strip * STRIP * width + chunk * LANES, 1, rows + strip * STRIP, indexes + first,
+                    weighted, LANES, length, width,
+                )
+
+
+cdef inline void cholesky(float* matrix, Py_ssize_t size, Py_ssize_t width) noexcept nogil:
+    """Overwrites the matrix with U, where matrix = U'U. One that is not positive definite gives NaN."""
+    cdef Py_ssize_t strip, top, chunk, row
+    # A unit diagonal in the padding makes the last strip whole.
+    for row in range(size, (size + STRIP - 1) // STRIP * STRIP):
+        matrix[row * width + row] = 1
+    for strip in range((size + STRIP - 1) // STRIP):
+        top = strip * STRIP
+        for chunk in range(top // LANES, width // LANES):
+            add_tile(
+                matrix + top * width + chunk * LANES, -1, matrix + top, NULL, matrix + chunk * LANES,
+                width, top, width,
+            )
+        row = top * width + top // LANES * LANES
+        finish_strip(
+            matrix + row, matrix + row + width, matrix + row + 2 * width, matrix + row + 3 * width,
+            top % LANES, width // LANES - top // LANES,
+        )
+
+
+cdef inline void finish_strip(
+    own_row a, own_row b, own_row c, own_row d, Py_ssize_t at, Py_ssize_t chunks
+) noexcept nogil:
+    """Eliminates four rows from one another. Their diagonal starts at a[at]."""
+    # The square roots come last, so that no pivot waits for one.
+    cdef float ba = a[at + 1] / a[at], ca = a[at + 2] / a[at], da = a[at + 3] / a[at]
+    cdef float pivot_b = b[at + 1] - ba * a[at + 1]
+    cdef float bc = b[at + 2] - ba * a[at + 2], bd = b[at + 3] - ba * a[at + 3]
+    cdef float cb = bc / pivot_b, db = bd / pivot_b
+    cdef float pivot_c = c[at + 2] - ca * a[at + 2] - cb * bc, cd = c[at + 3] - ca * a[at + 3] - cb * bd
+    cdef float dc = cd / pivot_c
+    cdef float pivot_d = d[at + 3] - da * a[at + 3] - db * bd - dc * cd
+    cdef float scale_a = 1 / sqrtf(a[at]), scale_b = 1 / sqrtf(pivot_b)
+    cdef float scale_c = 1 / sqrtf(pivot_c), scale_d = 1 / sqrtf(pivot_d)
+    cdef float new_b, new_c
+    cdef Py_ssize_t chunk, lane, n
+    for chunk in range(chunks):
+        for lane in range(LANES):
+            n = chunk * LANES + lane
+            new_b = b[n] - ba * a[n]
+            new_c = c[n] - ca * a[n] - cb * new_b
+            d[n] = scale_d * (d[n] - da * a[n] - db * new_b - dc * new_c)
+            c[n] = scale_c * new_c
+            b[n] = scale_b * new_b
+            a[n] = scale_a * a[n]
+
+
+cdef inline void solve_lower(
+    const float* factor, own_row rhs, own_row y, Py_ssize_t size, Py_ssize_t width
+) noexcept nogil:
+    """Solves U'y = rhs, given the result of `cholesky`. Uses up `rhs`."""
+    cdef Py_ssize_t strip, top, chunk, lane, n
+    cdef const float* a
+    cdef const float* b
+    cdef const float* c
+    cdef const float* d
+    cdef float ya, yb, yc, yd
+    memset(y, 0, width * sizeof(float))
+    for strip in range((size + STRIP - 1) // STRIP):
+        top = strip * STRIP
+        a = factor + top * width
+        b, c, d = a + width, a + 2 * width, a + 3 * width
+        # Reciprocals, unlike divisions, need not wait for the unknown before.
+        ya = rhs[top] * (<float>1 / a[top])
+        yb = (rhs[top + 1] - ya * a[top + 1]) * (<float>1 / b[top + 1])
+        yc = (rhs[top + 2] - ya * a[top + 2] - yb * b[top + 2]) * (<float>1 / c[top + 2])
+        yd = (rhs[top + 3] - ya * a[top + 3] - yb * b[top + 3] - yc * c[top + 3]) * (<float>1 / d[top + 3])
+        y[top], y[top + 1], y[top + 2], y[top + 3] = ya, yb, yc, yd
+        for chunk in range(top // LANES, width // LANES):
+            for lane in range(LANES):
+                n = chunk * LANES + lane
+                rhs[n] = rhs[n] - ya * a[n] - yb * b[n] - yc * c[n] - yd * d[n]
+
+
+cdef inline void solve_upper(
+    const float* factor, const float* y, own_row x, Py_ssize_t size, Py_ssize_t width
+) noexcept nogil:
+    """Solves U x = y, given the result of `cholesky`."""
+    cdef Py_ssize_t strip, top, skip
+    cdef const float* a
+    cdef const float* b
+    cdef const float* c
+    cdef const float* d
+    cdef float xa, xb, xc, xd
+    memset(x, 0, width * sizeof(float))
+    for strip in reversed(range((size + STRIP - 1) // STRIP)):
+        top = strip * STRIP
+        skip = top // LANES * LANES
+        a = factor + top * width
+        b, c, d = a + width, a + 2 * width, a + 3 * width
+        xa = y[top] - dot(a + skip, x + skip, width - skip)
+        xb = y[top + 1] - dot(b + skip, x + skip, width - skip)
+        xc = y[top + 2] - dot(c + skip, x + skip, width - skip)
+        xd = y[top + 3] - dot(d + skip, x + skip, width - skip)
+        xd = xd * (<float>1 / d[top + 3])
+        xc = (xc - xd * c[top + 3]) * (<float>1 / c[top + 2])
+        xb = (xb - xd * b[top + 3] - xc * b[top + 2]) * (<float>1 / b[top + 1])
+        xa = (xa - xd * a[top + 3] - xc * a[top + 2] - xb * a[top + 1]) * (<float>1 / a[top])
+        x[top], x[top + 1], x[top + 2], x[top + 3] = xa, xb, xc, xd
