@@ -12,9 +12,9 @@ import harness
 def real_data(name):
     """A path under $HARNESS_DATA. Where it is absent the test is skipped, except in CI."""
     root = os.environ.get("HARNESS_DATA")
-    if root and (path := Path(root, name)).exists():
-        return path.resolve()
-    (pytest.fail if os.environ.get("CI") else pytest.skip)(f"$HARNESS_DATA has no {name}")
+    if not root or not Path(root, name).exists():
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(f"$HARNESS_DATA has no {name}")
+    return Path(root, name).resolve()
 
 
 def ratings_of(users, items, values, times=None, n_users=None, n_items=None, **catalog):

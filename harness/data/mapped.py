@@ -31,5 +31,5 @@ def fingerprint(value: object) -> str:
     layout = [(array.dtype.str, array.shape) for array in arrays]
     digest = hashlib.sha256(json.dumps([outline, layout]).encode())
     for array in arrays:
-        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8))
+        digest.update(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
     return digest.hexdigest()[:32]

@@ -1,0 +1,90 @@
+from libc.stdint cimport int32_t, int64_t
+
+from harness.native.turns cimport publish, take_ticket, wait_for
+from harness.native.vector cimport LANES, blend_pair, dot, hot
+
+
+cdef struct Scalars:
+    float bias
+    float keep_bias
+    float keep_factors
+
+
+cdef struct Problem:
+    const int32_t* users
+    const int32_t* items
+    const float* values
+    float* user_factors
+    float* item_factors
+    Scalars* user_scalars
+    Scalars* item_scalars
+    Py_ssize_t width
+    float mean
+    float factor_step
+    float bias_step
+
+
+cdef inline double descend(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t row
+    cdef float error
+    cdef float* p
+    cdef float* q
+    cdef Scalars* user
+    cdef Scalars* item
+    cdef double squares = 0
+    for row in range(start, stop):
+        user = m.user_scalars + m.users[row]
+        item = m.item_scalars + m.items[row]
+        p = m.user_factors + m.users[row] * width
+        q = m.item_factors + m.items[row] * width
+        error = m.values[row] - m.mean - user.bias - item.bias - dot(p, q, width)
+        blend_pair(p, user.keep_factors, q, item.keep_factors, m.factor_step * error, width)
+        user.bias = user.keep_bias * user.bias + m.bias_step * error
+        item.bias = item.keep_bias * item.bias + m.bias_step * error
+        squares += error * error
+    return squares
+
+
+cdef hot descend_block(Problem m, Py_ssize_t start, Py_ssize_t stop, double* squares) noexcept nogil:
+    # With a constant width the compiler unrolls the loops and keeps both rows in registers.
+    cdef Py_ssize_t chunks = m.width // LANES
+    if chunks == 1:
+        squares[0] += descend(m, start, stop, 1 * LANES)
+    elif chunks == 2:
+        squares[0] += descend(m, start, stop, 2 * LANES)
+    elif chunks == 3:
+        squares[0] += descend(m, start, stop, 3 * LANES)
+    elif chunks == 4:
+        squares[0] += descend(m, start, stop, 4 * LANES)
+    elif chunks == 7:
+        squares[0] += descend(m, start, stop, 7 * LANES)
+    else:
+        squares[0] += descend(m, start, stop, m.width)
+
+
+def run_strips(grid, route, user, item, float mean, float factor_step, float bias_step, double[::1] squares):
+    """One thread's share of an epoch. Writes each strip's sum of squared errors into `squares`."""
+    cdef const int64_t[::1] starts = grid.starts, strips = route.strips, bands = route.bands
+    cdef const int32_t[::1] users = grid.users, items = grid.items
+    cdef const float[::1] values = grid.values
+    cdef int64_t[::1] next_strip = route.next_strip, passed = route.passed
+    cdef float[:, ::1] user_factors = user.factors, item_factors = item.factors
+    cdef float[:, ::1] user_scalars = user.scalars, item_scalars = item.scalars
+    cdef Problem problem = Problem(
+        &users[0], &items[0], &values[0], &user_factors[0, 0], &item_factors[0, 0],
+        <Scalars*>&user_scalars[0, 0], <Scalars*>&item_scalars[0, 0], user_factors.shape[1],
+        mean, factor_step, bias_step,
+    )
+    cdef int64_t turn, band, block
+    cdef double total
+    with nogil:
+        turn = take_ticket(&next_strip[0])
+        while turn < strips.shape[0]:
+            total = 0
+            for band in range(bands.shape[0]):
+                block = strips[turn] * bands.shape[0] + bands[band]
+                wait_for(&passed[band], turn)
+                descend_block(problem, starts[block], starts[block + 1], &total)
+                publish(&passed[band], turn + 1)
+            squares[turn] = total
+            turn = take_ticket(&next_strip[0])

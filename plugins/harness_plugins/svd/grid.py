@@ -1,0 +1,83 @@
+"""Ratings bucketed into blocks of users × items, so that SGD runs on many threads with one result.
+
+A strip is a run of users, and a band a run of items. A thread takes the next strip and crosses the bands,
+entering each once the strip before has left it. No two threads then touch one user or item at once, and
+the result is that of a single thread taking the strips in order.
+"""
+
+from dataclasses import dataclass
+from math import isqrt
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+import harness
+from harness.native import balanced_bounds, group_by
+from harness_plugins.svd import _grid
+
+# Fixed, not read from the machine: the grid decides the order of updates, and so the result.
+_STRIP_BYTES = 256 * 1024
+_BAND_BYTES = 64 * 1024
+_FEWEST_ROWS_PER_BLOCK = 512
+_PARTS_FOR_THREADS = 32
+_ROWS_PER_TASK = 1 << 16
+
+
+class Route(NamedTuple):
+    """One epoch's order, and the counters by which its threads keep to it."""
+
+    strips: NDArray[np.int64]
+    bands: NDArray[np.int64]
+    next_strip: NDArray[np.int64]
+    #: For each band, how many strips have left it.
+    passed: NDArray[np.int64]
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Block b = strip × n_bands + band holds rows `starts[b]:starts[b + 1]`, shuffled."""
+
+    n_strips: int
+    n_bands: int
+    starts: NDArray[np.int64]
+    users: NDArray[np.int32]
+    items: NDArray[np.int32]
+    values: NDArray[np.float32]
+
+    @classmethod
+    def of(cls, train: harness.Ratings, row_bytes: int, runtime: harness.Runtime) -> Self:
+        most_blocks = max(1, len(train) // _FEWEST_ROWS_PER_BLOCK)
+        fewest_parts = min(_PARTS_FOR_THREADS, isqrt(most_blocks))
+        n_strips = max(fewest_parts, train.n_users * row_bytes // _STRIP_BYTES)
+        n_strips = min(n_strips, most_blocks // fewest_parts)
+        n_bands = min(max(fewest_parts, train.n_items * row_bytes // _BAND_BYTES), most_blocks // n_strips)
+        strip_of, n_strips = _parts_of_equal_load(train.user_counts, n_strips)
+        band_of, n_bands = _parts_of_equal_load(train.item_counts, n_bands)
+
+        blocks = np.empty(len(train), np.int32)
+        runtime.map_slices(
+            lambda run: _grid.number_blocks(
+                train.users[run], train.items[run], strip_of, band_of, n_bands, blocks[run]
+            ),
+            len(train),
+            _ROWS_PER_TASK,
+        )
+        columns = (train.users, train.items, train.values)
+        starts, (users, items, values) = group_by(blocks, n_strips * n_bands, columns, runtime)
+        seed = int(runtime.rng(0).integers(2**63))
+        runtime.map_slices(
+            lambda run: _grid.shuffle_blocks(starts, run.start, run.stop, users, items, values, seed),
+            n_strips * n_bands,
+            n_bands,
+        )
+        return cls(n_strips, n_bands, starts, users, items, values)
+
+    def route(self, rng: np.random.Generator) -> Route:
+        strips, bands = rng.permutation(self.n_strips), rng.permutation(self.n_bands)
+        return Route(strips, bands, np.zeros(1, np.int64), np.zeros(self.n_bands, np.int64))
+
+
+def _parts_of_equal_load(counts: NDArray[np.int64], parts: int) -> tuple[NDArray[np.int32], int]:
+    sizes = np.diff(balanced_bounds(counts, parts))
+    return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), len(sizes)

@@ -1,0 +1,144 @@
+"""Funk SVD and biased SVD, on one SGD kernel."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from math import copysign, sqrt
+from typing import Annotated, Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
+
+import harness
+from harness.native import random_rows
+from harness_plugins.svd import _sgd
+from harness_plugins.svd.grid import Grid
+from harness_plugins.svd.model import FactorModel
+
+K = dict(s0=0.02, s1=0.002, a=0.02, b=0.6, c=0.5, d=3.0, bs=0.5)
+
+
+class Side:
+    """The users' or the items' parameters, as the kernel reads them."""
+
+    def __init__(self, factors: NDArray[np.float32], penalties: NDArray[np.float32]) -> None:
+        self.factors = factors
+        #: λ for each row's bias, then for its factors.
+        self.penalties = penalties
+        #: Each row's bias, then the share of its bias and of its factors that a step keeps.
+        self.scalars = np.zeros((len(factors), 3), np.float32)
+
+    def set_step(self, step: float) -> None:
+        self.scalars[:, 1:] = 1 - np.float32(step) * self.penalties
+
+
+class SGD(harness.IterativeAlgorithm):
+    """b += γ(e − λb), p += γ(e·q − λp), q += γ(e·p − λq), all from the old values."""
+
+    factors: int = harness.parameter(64, "The length k of each vector.", ge=0, le=4096)
+    n_epochs: int = harness.parameter(40, "Passes over the training rows.", ge=1)
+    learning_rate: Annotated[float, Field(gt=0)] | Literal["auto"] = harness.parameter(
+        "auto", "The step γ. auto starts high and falls over the epochs."
+    )
+    regularization: Annotated[float, Field(ge=0)] | Literal["auto"] = harness.parameter(
+        "auto", "The penalty λ. auto gives each user and item its own, larger for those with few ratings."
+    )
+    init_std: float = harness.parameter(0.02, "The standard deviation of the starting factors.", ge=0)
+    standardize: bool = harness.parameter(
+        True, "Measure ratings in standard deviations, so that settings mean the same on every scale."
+    )
+
+    def _steps(self) -> NDArray[np.float64]:
+        if self.learning_rate == "auto":
+            return np.linspace(K["s0"], K["s1"], self.n_epochs)
+        return np.full(self.n_epochs, self.learning_rate)
+
+    def _penalties(self, counts: NDArray[np.int64]) -> NDArray[np.float32]:
+        if self.regularization != "auto":
+            return np.full((len(counts), 2), self.regularization, np.float32)
+        counts = np.maximum(counts, 1)
+        return np.column_stack((K["d"] / counts, K["a"] + K["b"] / counts ** K["c"])).astype(np.float32)
+
+    def _descend(
+        self, train: harness.Ratings, runtime: harness.Runtime, unit: float, biased: bool
+    ) -> Iterator[FactorModel]:
+        # Dividing the ratings by `unit` is the same as dividing the factors' step by it, and scaling
+        # their start by its root. This way the parameters stay in the ratings' own units.
+        std = self.init_std * sqrt(unit)
+        # With no mean term, the factors start where their product is the mean.
+        centre = 0 if biased else sqrt(abs(train.mean) / self.factors)
+        user, item = (
+            Side(random_rows(counts, self.factors, runtime, stream, std, start), self._penalties(counts))
+            for stream, counts, start in (
+                (1, train.user_counts, centre),
+                (2, train.item_counts, copysign(centre, train.mean)),
+            )
+        )
+        mean = train.mean if biased else 0.0
+        grid = Grid.of(train, user.factors.shape[1] * user.factors.itemsize, runtime)
+        rng = runtime.rng(3)
+        squares = np.zeros(grid.n_strips)
+        for step in self._steps():
+            user.set_step(step)
+            item.set_step(step)
+            steps = step / unit, step if biased else 0.0
+            runtime.together(
+                partial(_sgd.run_strips, grid, grid.route(rng), user, item, mean, *steps, squares),
+                at_most=min(grid.n_strips, grid.n_bands),
+            )
+            yield FactorModel(
+                mean=mean,
+                user_biases=user.scalars[:, 0],
+                item_biases=item.scalars[:, 0],
+                user_factors=user.factors,
+                item_factors=item.factors,
+                factors=self.factors,
+                loss=float(squares.sum()) / len(train),
+            )
+
+
+class BiasedSVD(SGD):
+    """r̂ = μ + b_u + b_i + q_i·p_u
+
+    Fitted by SGD. With `factors: 0` it is the baseline, fitted by SGD too.
+    """
+
+    def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[FactorModel]:
+        return self._descend(train, runtime, train.spread if self.standardize else 1.0, biased=True)
+
+
+class FunkSVD(SGD):
+    """r̂ = q_i·p_u
+
+    Fitted by SGD. A user or an item with no training rows gets the mean.
+    """
+
+    factors: int = harness.parameter(64, "The length k of each vector.", ge=1, le=4096)
+
+    def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[FactorModel]:
+        # The factors carry the mean too, and one far from zero needs a smaller step.
+        unit = max(train.spread, abs(train.mean) / 4) if self.standardize else 1.0
+        cold_users = train.user_counts == 0
+        item_biases = np.where(train.item_counts == 0, train.mean, 0).astype(np.float32)
+        for model in self._descend(train, runtime, unit, biased=False):
+            state = model.state() | {"item_biases": item_biases}
+            yield FunkModel(**state, cold_users=cold_users, fallback=train.mean)
+
+
+@dataclass(eq=False, kw_only=True)
+class FunkModel(FactorModel):
+    """r̂ = q_i·p_u, or the mean for a cold pair. Only cold items have a bias, which is that mean."""
+
+    cold_users: NDArray[np.bool_]
+    fallback: float
+
+    def predict(self, queries: harness.Queries) -> NDArray[np.floating[Any]]:
+        predictions = super().predict(queries)
+        predictions[self.cold_users[queries.users]] = self.fallback
+        return predictions
+
+    def vectors(self, queries: harness.Queries) -> harness.Vectors:
+        vectors = super().vectors(queries)
+        vectors.queries[self.cold_users[queries.users]] = 0
+        return vectors
