@@ -22,8 +22,11 @@ from .plugin.algorithm import Vectors as Vectors
 from .plugin.dataset import Dataset as Dataset
 from .plugin.dataset import Split as Split
 from .plugin.hooks import hookimpl as hookimpl
+from .plugin.metric import ListMetric as ListMetric
+from .plugin.metric import Lists as Lists
 from .plugin.metric import Metric as Metric
 from .plugin.metric import Outcome as Outcome
+from .plugin.metric import RankingMetric as RankingMetric
 from .plugin.reporter import Reporter as Reporter
 from .results.records import Results as Results
 from .results.records import Tally as Tally

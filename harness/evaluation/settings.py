@@ -1,6 +1,8 @@
 """How an algorithm is tuned, stopped and scored. A suite sets these."""
 
-from typing import Any
+from typing import Any, Self
+
+from pydantic import model_validator
 
 from harness.data.parameters import Parameters, parameter
 
@@ -11,6 +13,14 @@ class Range(Parameters):
     low: float
     high: float
     log: bool = parameter(False, "Search on a logarithmic scale.")
+
+    @model_validator(mode="after")
+    def _holds_values(self) -> Self:
+        if self.low >= self.high:
+            raise ValueError("`low` must be below `high`")
+        if self.log and self.low <= 0:
+            raise ValueError("a logarithmic range must start above 0")
+        return self
 
 
 class Validation(Parameters):
@@ -28,7 +38,9 @@ class EarlyStopping(Validation):
 
 
 class Ranking(Parameters):
-    relevance: float | None = parameter(None, "The lowest rating that counts as relevant.")
+    relevance: float | None = parameter(
+        None, "The lowest rating that counts as relevant. By default, three quarters of the way up the scale."
+    )
     exclude_seen: bool = parameter(True, "Leave each user's training items out of the ranking.")
 
 
@@ -38,3 +50,4 @@ class Procedure(Parameters):
     early_stopping: EarlyStopping | None = None
     ranking: Ranking = Ranking()
     curves: bool = parameter(True, "Score each epoch's model for the learning curves, off the fit clock.")
+    by_time: bool = parameter(False, "Validate on each user's latest training rows, to suit a split by time.")
