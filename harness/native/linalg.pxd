@@ -30,15 +30,14 @@ cdef extern from *:
 cdef enum:
     # Matrix rows worked on together. STRIP by LANES sums fit in the registers of AVX2.
     STRIP = 4
-    # Gathered rows that stay in the first-level cache while every tile passes over them.
-    BATCH = 64
+    # Gathered values that stay in the first-level cache while every tile passes over them.
+    BATCH_VALUES = 4096
 
 
 cdef inline void add_tile(
-    own_row tile, float sign, const float* left, const int32_t* indexes, const float* right,
-    Py_ssize_t right_width, Py_ssize_t count, Py_ssize_t width,
+    own_row tile, float sign, const float* left, const float* right, Py_ssize_t count, Py_ssize_t width
 ) noexcept nogil:
-    """tile[:STRIP, :LANES] += sign * left[indexes, :STRIP]' right[:count, :LANES]. NULL indexes count up."""
+    """tile[:STRIP, :LANES] += sign * left[:count, :STRIP]' right[:count, :LANES]"""
     cdef float first[LANES]
     cdef float second[LANES]
     cdef float third[LANES]
@@ -49,8 +48,7 @@ cdef inline void add_tile(
     for lane in range(LANES):
         first[lane] = second[lane] = third[lane] = fourth[lane] = 0
     for n in range(count):
-        a = left + (n if indexes == NULL else indexes[n]) * width
-        b = right + n * right_width
+        a, b = left + n * width, right + n * width
         add_lanes(first, b, a[0])
         add_lanes(second, b, a[1])
         add_lanes(third, b, a[2])
@@ -67,46 +65,55 @@ cdef inline void add_normal_equations(
 ) noexcept nogil:
     """With x = rows[indexes[n]], for each n: gram += weights[n] * x x' and rhs += targets[n] * x.
 
-    NULL weights are ones. The targets are not weighted here.
+    NULL weights are ones. The targets are not weighted here. `width` must not exceed BATCH_VALUES.
     """
-    cdef float weighted[BATCH * LANES]
+    cdef float buffer[2 * BATCH_VALUES + LANES]
     cdef float sums[LANES]
+    # Gathered into place, on a cache line, the rows need no index in the innermost loop.
+    cdef float* plain = buffer + -(<size_t>buffer // sizeof(float)) % LANES
+    cdef float* weighted = plain if weights == NULL else plain + BATCH_VALUES
     cdef const float* x
-    cdef float weight
-    cdef Py_ssize_t batch, first, length, chunk, strip, n, lane
-    for batch in range((count + BATCH - 1) // BATCH):
-        first = batch * BATCH
-        length = min(<Py_ssize_t>BATCH, count - first)
+    cdef Py_ssize_t first = 0, length, chunk, strip, n, lane
+    while first < count:
+        length = min(BATCH_VALUES // width, count - first)
+        for n in range(length):
+            x = rows + indexes[first + n] * width
+            copy_scaled(plain + n * width, x, 1, width)
+            if weights != NULL:
+                copy_scaled(weighted + n * width, x, weights[first + n], width)
         for chunk in range(width // LANES):
             for lane in range(LANES):
                 sums[lane] = 0
             for n in range(length):
-                x = rows + indexes[first + n] * width + chunk * LANES
-                weight = 1 if weights == NULL else weights[first + n]
-                add_lanes(sums, x, targets[first + n])
-                for lane in range(LANES):
-                    weighted[n * LANES + lane] = weight * x[lane]
+                add_lanes(sums, plain + n * width + chunk * LANES, targets[first + n])
             add_lanes(rhs + chunk * LANES, sums, 1)
             for strip in range((min(size, (chunk + 1) * LANES) + STRIP - 1) // STRIP):
                 add_tile(
-                    gram + strip * STRIP * width + chunk * LANES, 1, rows + strip * STRIP, indexes + first,
-                    weighted, LANES, length, width,
+                    gram + strip * STRIP * width + chunk * LANES, 1, plain + strip * STRIP,
+                    weighted + chunk * LANES, length, width,
                 )
+        first += length
+
+
+cdef inline void copy_scaled(own_row y, const float* x, float gain, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t chunk, lane
+    for chunk in range(width // LANES):
+        for lane in range(LANES):
+            y[chunk * LANES + lane] = gain * x[chunk * LANES + lane]
 
 
 cdef inline void cholesky(float* matrix, Py_ssize_t size, Py_ssize_t width) noexcept nogil:
     """Overwrites the matrix with U, where matrix = U'U. One that is not positive definite gives NaN."""
     cdef Py_ssize_t strip, top, chunk, row
+    cdef float* column
     # A unit diagonal in the padding makes the last strip whole.
     for row in range(size, (size + STRIP - 1) // STRIP * STRIP):
         matrix[row * width + row] = 1
     for strip in range((size + STRIP - 1) // STRIP):
         top = strip * STRIP
         for chunk in range(top // LANES, width // LANES):
-            add_tile(
-                matrix + top * width + chunk * LANES, -1, matrix + top, NULL, matrix + chunk * LANES,
-                width, top, width,
-            )
+            column = matrix + chunk * LANES
+            add_tile(column + top * width, -1, matrix + top, column, top, width)
         row = top * width + top // LANES * LANES
         finish_strip(
             matrix + row, matrix + row + width, matrix + row + 2 * width, matrix + row + 3 * width,
