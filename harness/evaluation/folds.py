@@ -25,7 +25,7 @@ def folds_of(split: Split, data: Data, runtime: Runtime) -> Iterator[tuple[Ratin
 
     def side(mask: NDArray[np.bool_]) -> Ratings:
         rows = shown.ratings.take(mask)
-        return rows if history is None else settle(rows, data.repeat_policy)
+        return rows if history is None else settle(rows, data.repeat_policy, runtime)
 
     number = -1
     for number, fold in enumerate(split.folds(shown, runtime)):

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from harness.data.ratings import Queries
+from harness.data.ratings import Queries, Ratings
 from harness.errors import ModelError
 from harness.native import Runtime
 from harness.plugin.algorithm import Model
@@ -20,10 +20,7 @@ class NotFinite(ModelError):
 
 def predict(model: Model, queries: Queries, runtime: Runtime) -> NDArray[np.float64]:
     """One finite, unclipped number per query. Raises ModelError if the model gives anything else."""
-    # A Ratings is a Queries too, and its answers must not go along.
-    queries = Queries(
-        users=queries.users, items=queries.items, times=queries.times, features=queries.features
-    )
+    queries = without_answers(queries)
     predictions = np.empty(len(queries))
 
     def answer(run: slice) -> None:
@@ -32,6 +29,11 @@ def predict(model: Model, queries: Queries, runtime: Runtime) -> NDArray[np.floa
 
     in_runs(model, answer, len(queries), _ROWS_PER_TASK if model.thread_safe else len(queries), runtime)
     return predictions
+
+
+def without_answers(queries: Queries) -> Queries:
+    """A Ratings passes for a Queries, and no model may be shown one."""
+    return queries.queries if isinstance(queries, Ratings) else queries
 
 
 def in_runs(model: Model, work: Callable[[slice], None], length: int, size: int, runtime: Runtime) -> None:

@@ -3,6 +3,7 @@
 from harness.evaluation.metrics.errors import MAE, RMSE
 from harness.evaluation.metrics.labels import AUC, Accuracy, LogLoss
 from harness.evaluation.metrics.relevance import MAP, MRR, NDCG, HitRate, Precision, Recall
+from harness.evaluation.metrics.variety import Coverage, Diversity, Novelty
 from harness.plugin.hooks import hookimpl
 from harness.plugin.metric import Metric
 
@@ -21,4 +22,7 @@ def harness_metrics() -> dict[str, type[Metric]]:
         "mrr": MRR,
         "map": MAP,
         "ndcg": NDCG,
+        "coverage": Coverage,
+        "novelty": Novelty,
+        "diversity": Diversity,
     }
