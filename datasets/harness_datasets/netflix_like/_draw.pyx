@@ -12,7 +12,7 @@ from harness.native.vector cimport LANES, dot
 import numpy as np
 
 # Deviations of the parts of a score, which is roughly in stars.
-cdef double USER_BIAS = 0.42, USER_TREND = 0.3, MOOD = 0.22, TASTE = 0.5, TASTE_TREND = 0.3, NOISE = 0.72
+cdef double USER_BIAS = 0.39, USER_TREND = 0.3, MOOD = 0.22, TASTE = 0.5, TASTE_TREND = 0.3, NOISE = 0.72
 # Users who rate little are kinder and harder to predict.
 cdef double NEWCOMER_BIAS = 0.2, NEWCOMER_NOISE = 0.4
 # The correlation between what draws a user to a film and what the user then likes.
@@ -63,7 +63,7 @@ cdef User new_user(uint64_t state, double n_ratings) noexcept nogil:
     user.noise = NOISE * (0.7 + 0.6 * next_uniform(&state)) + NEWCOMER_NOISE * newness
     user.middle = next_uniform(&state)
     user.span = (1 - newness) * (0.2 + 0.8 * next_uniform(&state))
-    user.visits = sqrt(n_ratings * sqrt(n_ratings)) * (0.4 + 1.2 * next_uniform(&state))
+    user.visits = sqrt(n_ratings * sqrt(n_ratings)) * (0.5 + 1.3 * next_uniform(&state))
     for lane in range(LANES):
         taste = next_normal(&state)
         user.taste[lane] = <float>(TASTE * taste)

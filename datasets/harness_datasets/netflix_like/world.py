@@ -20,13 +20,14 @@ _ROUND_FULL_RATINGS = 100_000_000
 
 # Quantile: ratings per user.
 _ACTIVITY = {
-    0: 1, 0.05: 7, 0.1: 15, 0.25: 39, 0.5: 96, 0.75: 259, 0.9: 541, 0.95: 749, 0.99: 1390, 0.997: 1950,
+    0: 1, 0.05: 7, 0.1: 15, 0.25: 39, 0.5: 96, 0.75: 250, 0.9: 541, 0.95: 749, 0.99: 1390, 0.997: 1950,
     0.999: 2600, 0.9999: 4300, 0.99999: 9000, 1: 21_000,
 }  # fmt: skip
 # Quantile: how often a film comes to a user's mind. Steeper than the ratings per film, which it is fitted
 # to give, since nobody rates a film twice.
 _FAME = {
-    0: 5, 0.25: 70, 0.5: 280, 0.75: 1500, 0.9: 8500, 0.97: 42_000, 0.99: 115_000, 0.998: 260_000, 1: 520_000,
+    0: 9, 0.25: 130, 0.5: 420, 0.75: 1700, 0.9: 10_500, 0.97: 48_000, 0.99: 163_000, 0.998: 350_000,
+    1: 1_150_000,
 }  # fmt: skip
 # Date: the share of all ratings that were given before it.
 _GROWTH = {
