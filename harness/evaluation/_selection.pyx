@@ -1,8 +1,12 @@
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.stdlib cimport free, malloc
 
 from harness.evaluation.heap cimport Entry, beats, clear, entry_of, offer
 from harness.native.random cimport next_uniform, stream
+
+import numpy as np
+
+BAR_BYTES = sizeof(Entry)
 
 ctypedef fused sort_key:
     int64_t
@@ -25,29 +29,37 @@ def draw(
             available -= among[row] != 0
 
 
-def mark_highest(
-    const int32_t[::1] users, const sort_key[::1] keys, const int32_t[::1] names, const int64_t[::1] starts,
-    int32_t first_user, uint8_t[::1] chosen,
+def find_bars(
+    const int64_t[::1] starts, const sort_key[::1] keys, const int32_t[::1] names, const int64_t[::1] quotas,
+    int32_t first_user, int32_t stop_user, Py_ssize_t most, uint8_t[:, ::1] bars,
 ):
-    """User `first_user + u` has a quota of `starts[u + 1] - starts[u]` rows. Other users are passed over."""
-    cdef Py_ssize_t row, user, n_users = starts.shape[0] - 1
-    cdef Py_ssize_t total = starts[n_users]
-    cdef Entry* heaps = <Entry*>malloc((total + 1) * sizeof(Entry))
-    if heaps == NULL:
-        raise MemoryError
+    """For each of these users, whose rows are grouped, the lowest entry that is still within the quota."""
+    cdef uint8_t[::1] space = np.empty((most + 1) * sizeof(Entry), np.uint8)
+    cdef Entry* heap = <Entry*>&space[0]
+    cdef Py_ssize_t row
+    cdef int32_t user
     with nogil:
-        clear(heaps, total)
-        # Backwards, since logs run forwards in time: most rows then lose to the root at once.
-        for row in range(users.shape[0] - 1, -1, -1):
-            user = users[row] - first_user
-            if 0 <= user < n_users and starts[user] < starts[user + 1]:
-                offer(heaps + starts[user], starts[user + 1] - starts[user], keys[row], users[row], names[row])
+        for user in range(first_user, stop_user):
+            if not quotas[user]:
+                (<Entry*>&bars[user, 0])[0] = entry_of(INFINITY, user, 0)
+                continue
+            clear(heap, quotas[user])
+            # Backwards, since logs run forwards in time: most rows then lose to the root at once.
+            for row in range(starts[user + 1] - 1, starts[user] - 1, -1):
+                offer(heap, quotas[user], keys[row], user, names[row])
+            (<Entry*>&bars[user, 0])[0] = heap[0]
+
+
+def mark_from_bars(
+    const int32_t[::1] users, const sort_key[::1] keys, const int32_t[::1] names, const uint8_t[:, ::1] bars,
+    uint8_t[::1] chosen,
+):
+    cdef Py_ssize_t row
+    cdef Entry bar
+    with nogil:
         for row in range(users.shape[0]):
-            user = users[row] - first_user
-            if 0 <= user < n_users and starts[user] < starts[user + 1]:
-                if not beats(heaps[starts[user]], entry_of(keys[row], users[row], names[row])):
-                    chosen[row] = True
-    free(heaps)
+            bar = (<const Entry*>&bars[users[row], 0])[0]
+            chosen[row] = not beats(bar, entry_of(keys[row], users[row], names[row]))
 
 
 def find_last(const int32_t[::1] users, const int64_t[::1] times, int64_t[::1] last):

@@ -6,8 +6,9 @@ import numpy as np
 
 from harness.data.ratings import Ratings
 from harness.evaluation.judge import Judge, Verdict
-from harness.evaluation.selection import draw
+from harness.evaluation.selection import draw, rows_where
 from harness.evaluation.training import Epoch
+from harness.native import Runtime
 from harness.results.records import CurvePoint
 
 _MOST_ROWS = 20_000
@@ -19,56 +20,44 @@ _SAMPLE_STREAM = 1 << 16
 class Curve:
     """The loss of every epoch, and the held-out score of some. Nothing in it feeds back into training."""
 
-    def __init__(self, judge: Judge, scored: bool, n_epochs: int | None) -> None:
+    def __init__(self, judge: Judge, scored: bool, last_epoch: int | None) -> None:
+        # A metric that needs no lists is far cheaper, so the first of those is preferred.
+        names = sorted(judge.metrics, key=lambda name: judge.metrics[name].depth > 0)
+        self.metric = names[0] if scored and names else None
         self.points: list[CurvePoint] = []
-        #: A metric that needs no lists is far cheaper, so the first of those is preferred.
-        self.metric = (
-            min(judge.metrics, key=lambda name: judge.metrics[name].depth > 0, default=None)
-            if scored
-            else None
-        )
-        #: What the model took to answer for the last point, if that came before the final verdict.
-        self.last_seconds = 0.0
-        self._n_epochs, self._next_scored = n_epochs, 1
-        self._all_rows = judge.test
-        self._judge = None
+        #: What the latest model took to answer for the curve.
+        self.latest_seconds = 0.0
+        self._last_epoch, self._next_scored = last_epoch, 1
+        self._judge = judge
         if self.metric is not None:
             metric = judge.metrics[self.metric]
-            sample = _sample(judge.test, whole_users=metric.depth > 0, seed=judge.runtime.seed)
+            sample = _sample(judge.test, metric.depth > 0, judge.runtime)
             self._judge = replace(judge, test=sample, metrics={self.metric: metric})
 
     def add(self, epoch: Epoch) -> None:
-        point = CurvePoint(epoch=epoch.number, seconds=epoch.fit_seconds, loss=epoch.loss)
-        self.points.append(point)
-        self.last_seconds = 0.0
-        if epoch.number >= self._next_scored and epoch.number != self._n_epochs:
+        self.points.append(CurvePoint(epoch=epoch.number, seconds=epoch.fit_seconds, loss=epoch.loss))
+        self.latest_seconds = 0.0
+        # The last model is left for `finish`, so that it meets the predict clock with nothing warmed up.
+        if self.metric is not None and self._next_scored == epoch.number != self._last_epoch:
             self._next_scored += 1 if epoch.number < _EPOCHS_ALL_SCORED else epoch.number // 4
-            self.last_seconds = self._score(epoch)
+            verdict = self._judge.verdict(epoch.model)
+            self._note(verdict.values[self.metric])
+            self.latest_seconds = verdict.seconds
 
-    def finish(self, last: Epoch, verdict: Verdict) -> None:
-        if self._judge is None or self.metric is None:
-            return
-        if self._judge.test is self._all_rows:
-            self._set_score(verdict.values[self.metric])
-        elif self.points[-1].held_out is None:
-            self._score(last)
+    def finish(self, last: Epoch, on_all_rows: Verdict) -> None:
+        """Scores the last epoch, on the same rows as the others."""
+        if self.metric is not None and self.points[-1].held_out is None:
+            sampled = self._judge.test is not on_all_rows.outcome.test
+            self._note((self._judge.verdict(last.model) if sampled else on_all_rows).values[self.metric])
 
-    def _score(self, epoch: Epoch) -> float:
-        if self._judge is None or self.metric is None:
-            return 0.0
-        verdict = self._judge.verdict(epoch.model)
-        self._set_score(verdict.values[self.metric])
-        return verdict.seconds
-
-    def _set_score(self, score: float | None) -> None:
+    def _note(self, score: float | None) -> None:
         self.points[-1] = self.points[-1].model_copy(update={"held_out": score})
 
 
-def _sample(test: Ratings, whole_users: bool, seed: int) -> Ratings:
-    among, most = (
-        (test.user_counts > 0, _MOST_LISTS) if whole_users else (np.ones(len(test), np.bool_), _MOST_ROWS)
-    )
+def _sample(test: Ratings, whole_users: bool, runtime: Runtime) -> Ratings:
+    among = test.user_counts > 0 if whole_users else np.ones(len(test), np.bool_)
+    most = _MOST_LISTS if whole_users else _MOST_ROWS
     if np.count_nonzero(among) <= most:
         return test
-    chosen = draw(among, most, seed, _SAMPLE_STREAM)
-    return test.take(chosen[test.users] if whole_users else chosen)
+    chosen = draw(among, most, runtime.seed, _SAMPLE_STREAM)
+    return rows_where(test, chosen[test.users] if whole_users else chosen, runtime)

@@ -9,6 +9,7 @@ from harness.data.loaded import Data, Fold
 from harness.data.ratings import Ratings
 from harness.data.repeats import settle
 from harness.errors import InputError
+from harness.evaluation.selection import rows_where
 from harness.evaluation.splits import empty_side
 from harness.native import Runtime
 from harness.plugin.dataset import Split
@@ -24,7 +25,7 @@ def folds_of(split: Split, data: Data, runtime: Runtime) -> Iterator[tuple[Ratin
     shown = data if history is None else Data(history, repeat_policy=data.repeat_policy)
 
     def side(mask: NDArray[np.bool_]) -> Ratings:
-        rows = shown.ratings.take(mask)
+        rows = rows_where(shown.ratings, mask, runtime)
         return rows if history is None else settle(rows, data.repeat_policy, runtime)
 
     number = -1

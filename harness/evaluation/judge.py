@@ -13,6 +13,7 @@ from harness.errors import ModelError
 from harness.evaluation import _ranking
 from harness.evaluation.ranking import last_queries, nothing_seen, top_items
 from harness.evaluation.scoring import predict
+from harness.evaluation.selection import rows_where
 from harness.evaluation.settings import Ranking
 from harness.evaluation.training import Clock
 from harness.native import Runtime
@@ -79,14 +80,15 @@ class Judge:
         if not self.ranking.exclude_seen:
             return nothing_seen(self.train.n_users)
         asked = self.test.user_counts > 0
+        # For a learning curve's few users, it is cheaper to drop the others' rows than to sort them.
         if 4 * np.count_nonzero(asked) > len(asked):
             return self.train.by_user(self.runtime)
-        return self.train.take(asked[self.train.users]).by_user(self.runtime)
+        return rows_where(self.train, asked[self.train.users], self.runtime).by_user(self.runtime)
 
     @cached_property
     def _wanted(self) -> SparseRows:
         relevant = self.test.values >= np.float32(self._lowest_relevant())
-        return self.test.take(relevant).by_user(self.runtime)
+        return rows_where(self.test, relevant, self.runtime).by_user(self.runtime)
 
     def _lowest_relevant(self) -> float:
         if self.train.catalog.feedback != "ratings":

@@ -85,7 +85,7 @@ def evaluate(
         prepare_seconds=last.prepare_seconds,
         fit_seconds=last.fit_seconds,
         # A model that puts work off until its first prediction may have done it for the curve.
-        predict_seconds=max(verdict.seconds, curve.last_seconds),
+        predict_seconds=max(verdict.seconds, curve.latest_seconds),
         epochs=last.number,
         curve_metric=curve.metric,
         curve=curve.points,

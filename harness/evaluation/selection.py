@@ -1,15 +1,19 @@
-"""Ways to pick rows that need no sort, and about a byte per row."""
+"""Ways to pick rows in time and memory that suit a hundred million of them: none sorts by comparison."""
+
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from harness.data.ratings import Ratings
 from harness.evaluation import _selection
-from harness.native import Runtime, balanced_bounds
+from harness.native import Runtime, group_by
 
 # Far from the small stream numbers that data generators and models use with the same seed.
 _FIRST_STREAM = 0x5E1EC7 << 32
-_FEWEST_ROWS_PER_THREAD = 200_000
+_ROWS_PER_TASK = 1 << 17
+_USERS_PER_TASK = 1024
 
 
 def draw(among: NDArray[np.bool_], wanted: int, seed: int, stream: int = 0) -> NDArray[np.bool_]:
@@ -31,16 +35,43 @@ def highest_per_user(
 
     Ties go by a lot drawn from each row's name. Rows that share a key and a name are never parted.
     """
-    chosen = np.zeros(len(rows), np.bool_)
-    bounds = balanced_bounds(quotas, min(runtime.threads, 1 + len(rows) // _FEWEST_ROWS_PER_THREAD))
+    starts, (user_keys, user_names) = group_by(rows.users, rows.n_users, (keys, names), runtime)
+    bars, most = np.empty((rows.n_users, _selection.BAR_BYTES), np.uint8), int(quotas.max())
+    runtime.map_slices(
+        lambda run: _selection.find_bars(
+            starts, user_keys, user_names, quotas, run.start, run.stop, most, bars
+        ),
+        rows.n_users,
+        _USERS_PER_TASK,
+    )
+    chosen = np.empty(len(rows), np.uint8)
+    runtime.map_slices(
+        lambda run: _selection.mark_from_bars(rows.users[run], keys[run], names[run], bars, chosen[run]),
+        len(rows),
+        _ROWS_PER_TASK,
+    )
+    return chosen.view(np.bool_)
 
-    def mark(part: int) -> None:
-        first, stop = bounds[part : part + 2]
-        starts = np.concatenate(([0], quotas[first:stop].cumsum()))
-        _selection.mark_highest(rows.users, keys, names, starts, first, chosen.view(np.uint8))
 
-    runtime.map(mark, len(bounds) - 1)
-    return chosen
+def rows_where(rows: Ratings, mask: NDArray[np.bool_], runtime: Runtime) -> Ratings:
+    """`rows.take(mask)`, threaded, and without the mispredicted branch per row of NumPy's masks."""
+    columns = {
+        name: column
+        for name in ("users", "items", "values", "times")
+        if (column := getattr(rows, name)) is not None
+    }
+    sizes = runtime.map_slices(lambda run: np.count_nonzero(mask[run]), len(rows), _ROWS_PER_TASK)
+    starts = np.cumsum([0, *sizes])
+    taken: dict[str, Any] = {name: np.empty(starts[-1], column.dtype) for name, column in columns.items()}
+
+    def copy(run: slice) -> None:
+        numbers, first = np.flatnonzero(mask[run]), starts[run.start // _ROWS_PER_TASK]
+        for name, column in columns.items():
+            # In its default mode, `take` writes through a buffer.
+            column[run].take(numbers, out=taken[name][first : first + len(numbers)], mode="clip")
+
+    runtime.map_slices(copy, len(rows), _ROWS_PER_TASK)
+    return replace(rows, **taken, features=None if rows.features is None else rows.features.take(mask))
 
 
 def last_rows(rows: Ratings) -> NDArray[np.int64]:
