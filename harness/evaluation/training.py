@@ -22,14 +22,17 @@ _RUNAWAY_LOSS = 1e9
 class Clock:
     """Adds up the time spent inside `with clock:`."""
 
+    #: The gate's workers replace this with a clock that stops while other programs hold the core.
+    now: Callable[[], float] = perf_counter
+
     def __init__(self) -> None:
         self.seconds = 0.0
 
     def __enter__(self) -> None:
-        self._started = perf_counter()
+        self._started = Clock.now()
 
     def __exit__(self, *error: object) -> None:
-        self.seconds += perf_counter() - self._started
+        self.seconds += Clock.now() - self._started
 
 
 @dataclass(frozen=True)
