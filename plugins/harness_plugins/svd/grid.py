@@ -46,7 +46,14 @@ class Grid:
     values: NDArray[np.float32]
 
     @classmethod
-    def of(cls, train: harness.Ratings, row_bytes: int, runtime: harness.Runtime) -> Self:
+    def of(
+        cls,
+        train: harness.Ratings,
+        row_bytes: int,
+        runtime: harness.Runtime,
+        labels: NDArray[np.int32] | None = None,
+    ) -> Self:
+        """`labels`, one for each training row, are carried in place of the users."""
         most_blocks = max(1, len(train) // _FEWEST_ROWS_PER_BLOCK)
         fewest_parts = min(_PARTS_FOR_THREADS, isqrt(most_blocks))
         n_strips = max(fewest_parts, train.n_users * row_bytes // _STRIP_BYTES)
@@ -63,7 +70,7 @@ class Grid:
             len(train),
             _ROWS_PER_TASK,
         )
-        columns = (train.users, train.items, train.values)
+        columns = (train.users if labels is None else labels, train.items, train.values)
         starts, (users, items, values) = group_by(blocks, n_strips * n_bands, columns, runtime)
         seed = int(runtime.rng(0).integers(2**63))
         runtime.map_slices(
