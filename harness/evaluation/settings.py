@@ -6,6 +6,8 @@ from pydantic import model_validator
 
 from harness.data.parameters import Parameters, parameter
 
+MOST_CANDIDATES = 10_000
+
 
 class Range(Parameters):
     """Values for Optuna to search. They are whole numbers if the parameter is."""
@@ -30,11 +32,12 @@ class Validation(Parameters):
 
 class Tuning(Validation):
     folds: int | None = parameter(None, "Cross-validate on this many folds, not one share.", ge=2, le=100)
-    trials: int = parameter(20, "The budget when `tune` has a range.", ge=1, le=10_000)
+    trials: int = parameter(20, "The budget when `tune` has a range.", ge=1, le=MOST_CANDIDATES)
 
 
 class EarlyStopping(Validation):
-    patience: int = parameter(5, "Stop after this many epochs without a better score.", ge=1)
+    # SGD from small factors stalls for some epochs after it has fitted the biases, and then improves again.
+    patience: int = parameter(10, "Stop after this many epochs without a better score.", ge=1)
 
 
 class Ranking(Parameters):

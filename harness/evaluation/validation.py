@@ -1,7 +1,8 @@
 """Choices made on validation rows inside the training rows. Nothing here is ever given a test row."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from harness.data.loaded import Data
 from harness.data.ratings import Ratings
@@ -72,13 +73,12 @@ def _cut(train: Ratings, splits: list[Split], runtime: Runtime) -> Iterator[tupl
     raise InputError(f"cannot take validation rows from the training rows: {reason}.")
 
 
-@dataclass(frozen=True)
-class Best:
+class Score(NamedTuple):
     epoch: int
     score: float
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Validator:
     """Fits algorithms on one validation fold and scores them there."""
 
@@ -88,34 +88,42 @@ class Validator:
     procedure: Procedure
     runtime: Runtime
     on_epoch: Progress
-    _judges: dict[str, Judge] = field(default_factory=dict, init=False)
+    #: Kept between candidates, for what it has worked out about the rows.
+    _judge: Judge | None = None
 
-    def best(self, algorithm: Algorithm) -> Best:
+    def best(self, algorithm: Algorithm) -> Score:
         """The best epoch if the procedure stops early, and otherwise the last."""
-        stopping = self.procedure.early_stopping
+        judge, stopping, cost = self._judge_for(algorithm), self.procedure.early_stopping, self.criterion.cost
         if stopping is None:
             last = run_epochs(algorithm, self.train, self.runtime, self.on_epoch)
             with blamed_on(algorithm, last):
-                return self._scored(algorithm, last)
-        records: list[Best] = []
+                return _score(judge, last)
+        records: list[Score] = []
 
         def out_of_patience(epoch: Epoch) -> bool:
-            scored = self._scored(algorithm, epoch)
-            if not records or self.criterion.cost(scored.score) < self.criterion.cost(records[-1].score):
-                records.append(scored)
+            latest = _score(judge, epoch)
+            if not records or cost(latest.score) < cost(records[-1].score):
+                records.append(latest)
             return epoch.number - records[-1].epoch >= stopping.patience
 
         run_epochs(algorithm, self.train, self.runtime, self.on_epoch, out_of_patience)
         return records[-1]
 
-    def _scored(self, algorithm: Algorithm, epoch: Epoch) -> Best:
-        name, metric = self.criterion.name, self.criterion.metric
-        output = algorithm.output_for(self.train)
+    def _judge_for(self, algorithm: Algorithm) -> Judge:
+        if reason := algorithm.refusal(self.train):
+            raise ModelError(f"cannot train on the rows that validation leaves: {reason}")
+        name, metric, output = self.criterion.name, self.criterion.metric, algorithm.output_for(self.train)
         if not metric.applies(output, self.train):
             raise ModelError(f"{name} does not apply with these parameters")
-        judge = Judge(self.train, self.held_out, {name: metric}, output, self.procedure.ranking, self.runtime)
-        # The first judge is kept for what it has worked out about the rows.
-        score = self._judges.setdefault(output, judge).verdict(epoch.model).values[name]
-        if score is None:
-            raise InputError(f"{name} has nothing to measure on the {len(self.held_out):,} validation rows.")
-        return Best(epoch.number, score)
+        if self._judge is None or self._judge.output != output:
+            self._judge = Judge(
+                self.train, self.held_out, {name: metric}, output, self.procedure.ranking, self.runtime
+            )
+        return self._judge
+
+
+def _score(judge: Judge, epoch: Epoch) -> Score:
+    [(name, score)] = judge.verdict(epoch.model).values.items()
+    if score is None:
+        raise InputError(f"{name} has nothing to measure on the {len(judge.test):,} validation rows.")
+    return Score(epoch.number, score)
