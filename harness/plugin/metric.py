@@ -66,12 +66,14 @@ class Outcome:
 
     def mean_over_rows(self, terms: NDArray[Any]) -> Tally:
         """The mean of one term per test row, kept by user so that reports can give intervals."""
-        return Tally(np.bincount(self.test.users, terms, self.test.n_users), self.test.user_counts)
+        return Tally(self._sums(self.test.users, terms), self.test.user_counts)
 
     def mean_over_users(self, users: NDArray[np.int32], terms: NDArray[Any]) -> Tally:
         """The mean of one term for each of these users."""
-        n_users = self.test.n_users
-        return Tally(np.bincount(users, terms, n_users), np.bincount(users, minlength=n_users))
+        return Tally(self._sums(users, terms), np.bincount(users, minlength=self.test.n_users))
+
+    def _sums(self, users: NDArray[np.int32], terms: NDArray[Any]) -> NDArray[np.float64]:
+        return np.asarray(np.bincount(users, terms, self.test.n_users), np.float64)
 
 
 class Metric(Plugin):
