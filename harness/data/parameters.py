@@ -29,6 +29,8 @@ class Parameters(BaseModel):
     @field_validator("*")
     @classmethod
     def _paths_start_at_the_suite(cls, value: Any, info: ValidationInfo) -> Any:
+        if isinstance(value, list):
+            return [cls._paths_start_at_the_suite(item, info) for item in value]
         if isinstance(value, Path):
             return (info.context or {}).get("folder", Path.cwd()) / value.expanduser()
         return value

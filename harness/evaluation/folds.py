@@ -15,8 +15,8 @@ from harness.native import Runtime
 from harness.plugin.dataset import Split
 
 
-def folds_of(split: Split, data: Data, runtime: Runtime) -> Iterator[tuple[Ratings, Ratings]]:
-    """The training and test rows of each fold. Raises InputError if the split cannot give them."""
+def folds_of(split: Split, data: Data, runtime: Runtime, first: int = 0) -> Iterator[tuple[Ratings, Ratings]]:
+    """The training and test rows of each fold from `first` on. Raises InputError if there are none."""
     name = f"the split {type(split).__name__}"
     if reason := split.refusal(data):
         raise InputError(f"{name} cannot cut this data: {reason}.")
@@ -32,7 +32,8 @@ def folds_of(split: Split, data: Data, runtime: Runtime) -> Iterator[tuple[Ratin
     for number, fold in enumerate(split.folds(shown, runtime)):
         if fault := _fault(fold, len(shown.ratings)):
             raise InputError(f"fold {number} of {name} {fault}.")
-        yield side(fold.train), side(fold.test)
+        if number >= first:
+            yield side(fold.train), side(fold.test)
     if number < 0:
         raise InputError(f"{name} gave no folds.")
 

@@ -69,6 +69,8 @@ class Registry:
 
     def __init__(self, files: Iterable[Path] = ()) -> None:
         self.problems: list[str] = []
+        #: The plugin files, and the modules that they imported from their own folders.
+        self.local_files: list[Path] = []
         self._manager = pluggy.PluginManager("harness")
         self._manager.add_hookspecs(hooks)
         self._claims: dict[type[Plugin], dict[str, list[Registered[Any]]]] = {
@@ -85,21 +87,25 @@ class Registry:
                 self._add(_import_file(path), Origin(path.name))
             except (Exception, SystemExit) as error:
                 raise InputError(f"{_place(path, error)}: {_cause(error)}") from error
+            self.local_files += [path, *_imported_beside(path)]
 
     def all(self, base: type[P]) -> list[Registered[P]]:
         """Every plugin of one kind, by name. A name that two plugins claim appears twice."""
         return [claim for _, claims in sorted(self._claims[base].items()) for claim in claims]
 
     def find(self, base: type[P], name: str) -> Registered[P]:
-        kind = base.__name__.lower()
         claims = self._claims[base].get(name)
         if not claims:
-            unknown = f"unknown {kind} '{name}'. {suggest(name, self._claims[base])}"
+            unknown = f"unknown {base.__name__.lower()} '{name}'. {suggest(name, self._claims[base])}"
             raise InputError("\n".join([unknown, *self.problems]))
         if len(claims) > 1:
-            packages = " and ".join(str(claim.origin) for claim in claims)
-            raise InputError(f"the {kind} '{name}' is claimed by {packages}. Rename or remove one.")
+            raise InputError(_conflict(claims))
         return claims[0]
+
+    def conflicts(self) -> list[str]:
+        return [
+            _conflict(claims) for names in self._claims.values() for claims in names.values() if claims[1:]
+        ]
 
     def _add(self, plugin: object, origin: Origin) -> None:
         if self._manager.is_registered(plugin):
@@ -122,6 +128,11 @@ class Registry:
             self._claims[base].setdefault(claim.name, []).append(claim)
 
 
+def _conflict(claims: list[Registered[Any]]) -> str:
+    packages = " and ".join(str(claim.origin) for claim in claims)
+    return f"the name '{claims[0].name}' is claimed by {packages}. Rename or remove one."
+
+
 def _check_classes(hook: str, classes: object, base: type[Plugin]) -> None:
     if not isinstance(classes, Mapping):
         raise InputError(f"{hook} must return a dict of names and classes, not a {type(classes).__name__}")
@@ -132,7 +143,20 @@ def _check_classes(hook: str, classes: object, base: type[Plugin]) -> None:
             raise InputError(f"{cls.__name__} must define {', '.join(sorted(cls.__abstractmethods__))}")
 
 
+def _imported_beside(path: Path) -> list[Path]:
+    files = []
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__")
+        top = name.partition(".")[0]
+        if isinstance(file, str) and file.startswith(str(path.parent / top)) and top != "harness":
+            files.append(Path(file))
+    return sorted(files)
+
+
 def _import_file(path: Path) -> ModuleType:
+    # Last on the path, so that the file can import its neighbours and they shadow nothing.
+    if str(path.parent) not in sys.path:
+        sys.path.append(str(path.parent))
     # The prefix keeps a file called, say, random.py from replacing the real module.
     module = ModuleType(f"harness_file_{path.stem}")
     module.__file__ = str(path)

@@ -1,0 +1,47 @@
+"""The `harness` program: its commands, and the errors that end it."""
+
+import io
+import sys
+
+import typer
+
+from harness.cli.inspect import inspect
+from harness.cli.listing import list_plugins
+from harness.cli.run import report, run
+from harness.errors import InputError, ModelError
+
+app = typer.Typer(
+    name="harness",
+    help="Compare matrix-factorization recommenders on accuracy, time and memory.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+for panel, commands in {
+    "Compare": {"run": run, "report": report, "inspect": inspect},
+    "Plugins": {"list": list_plugins},
+}.items():
+    for name, command in commands.items():
+        app.command(name, rich_help_panel=panel)(command)  # type: ignore[type-var]
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            # Ids and labels are printed as typed, in any locale.
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        app(prog_name="harness")
+    except InputError as error:
+        _fail(str(error), 2)
+    except ModelError as error:
+        _fail(str(error), 1)
+    except OSError as error:
+        _fail(": ".join(str(part) for part in (error.filename, error.strerror or error) if part), 2)
+
+
+def _fail(message: str, status: int) -> None:
+    print(f"error: {message}", file=sys.stderr)
+    sys.exit(status)

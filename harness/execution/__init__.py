@@ -1,0 +1,1 @@
+"""Runs a suite: its trials, the worker processes, the cache and the cluster."""

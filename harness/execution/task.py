@@ -1,0 +1,48 @@
+"""One trial as plain data, so that it can cross to another process or host, and be a cache key."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from harness.evaluation.settings import Procedure
+from harness.plugin.registry import P, Registry
+from harness.results.records import Record, Status, Trial
+from harness.suite.resolved import Chosen
+from harness.suite.schema import Limits
+
+
+class Recipe(Record):
+    """How to build a plugin again."""
+
+    use: str
+    parameters: dict[str, Any]
+
+    @classmethod
+    def of(cls, chosen: Chosen[Any]) -> Self:
+        return cls(
+            use=chosen.registered.name, parameters=chosen.plugin.model_dump(mode="json", exclude_unset=True)
+        )
+
+    def build(self, registry: Registry, base: type[P]) -> P:
+        return registry.find(base, self.use).cls.model_validate(self.parameters)
+
+
+class FoldKey(Record):
+    #: The data set's fingerprint.
+    data: str
+    split: Recipe
+    number: int
+    seed: int
+
+
+class Task(Record):
+    fold: FoldKey
+    algorithm: Recipe
+    procedure: Procedure
+    metrics: dict[str, Recipe]
+    limits: Limits
+    plugin_files: tuple[Path, ...]
+    #: The trial with its labels and thread count, and nothing measured yet.
+    blank: Trial
+
+    def failed(self, status: Status, error: str, **known: Any) -> Trial:
+        return self.blank.model_copy(update={**known, "status": status, "error": error})

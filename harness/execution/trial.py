@@ -1,0 +1,95 @@
+"""One trial, inside a worker process."""
+
+import gc
+import importlib
+import mmap
+import traceback
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+import harness
+from harness.data.stored import pack
+from harness.errors import InputError, ModelError
+from harness.evaluation.folds import cold_share, folds_of
+from harness.evaluation.procedure import evaluate
+from harness.execution import system
+from harness.execution.task import Task
+from harness.execution.workspace import Workspace
+from harness.native import Runtime
+from harness.plugin.algorithm import Algorithm
+from harness.plugin.dataset import Split
+from harness.plugin.metric import Metric
+from harness.plugin.registry import Registry
+from harness.results.records import Trial
+
+MEGABYTE = 2**20
+
+registry_with = cache(Registry)
+
+
+@dataclass(frozen=True)
+class Started:
+    """The rows are ready, and the trial's limits count from now."""
+
+    #: The fields of the trial that are known already, and are kept if the process dies.
+    known: dict[str, Any]
+    resident_bytes: int
+
+
+def run_trial(task: Task, workspace: Workspace, tell: Callable[[Started | int], None]) -> Trial:
+    """`tell` hears when the trial starts, and then of each epoch. A failure is a trial that says why."""
+    known: dict[str, Any] = {"machine": system.this_machine()}
+    try:
+        registry = registry_with(task.plugin_files)
+        runtime = Runtime(task.fold.seed, task.blank.threads)
+        algorithm = task.algorithm.build(registry, Algorithm)
+        metrics = {label: recipe.build(registry, Metric) for label, recipe in task.metrics.items()}
+        split = task.fold.split.build(registry, Split)
+        for plugin in (algorithm, *metrics.values()):
+            for module in plugin.requires:
+                importlib.import_module(module)
+        train, test = workspace.fold(
+            task.fold, lambda data: next(folds_of(split, data, runtime, task.fold.number))
+        )
+        known |= {"train_rows": len(train), "test_rows": len(test), "cold_share": cold_share(train, test)}
+
+        _settle(train, test, runtime)
+        has_peak = system.reset_peak_memory()
+        resident = psutil.Process().memory_info().rss
+        tell(Started(known, resident))
+        measurement = evaluate(algorithm, task.procedure, metrics, train, test, runtime, tell)
+        if has_peak:
+            known["peak_memory_mb"] = max(0, system.peak_memory() - resident) / MEGABYTE
+        return task.blank.model_copy(update=known | dict(measurement))
+    except MemoryError as error:
+        return task.failed("out_of_memory", f"out of memory: {error}", **known)
+    except (Exception, SystemExit) as error:
+        return task.failed("failed", described(error), **known)
+
+
+def _settle(train: harness.Ratings, test: harness.Ratings, runtime: Runtime) -> None:
+    """Pays what the first trial in a process would otherwise be charged for, in time and in memory."""
+    runtime.rng()
+    runtime.map(int, runtime.threads)
+    for array in pack((train, test))[1]:
+        array.view(np.uint8)[:: mmap.PAGESIZE].sum()
+    gc.collect()
+    system.release_freed_memory()
+
+
+def described(error: BaseException) -> str:
+    """The cause on one line, and then the frames outside the harness's own code."""
+    if isinstance(error, InputError | ModelError):
+        cause, error = str(error), error.__cause__ or error
+    else:
+        cause = f"{type(error).__name__}: {error}"
+    core = Path(harness.__file__).parent
+    frames = traceback.extract_tb(error.__traceback__)
+    outside = [frame for frame in frames if not Path(frame.filename).is_relative_to(core)]
+    return "\n".join([cause, "".join(traceback.format_list(outside[-10:]))]).strip()

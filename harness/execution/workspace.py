@@ -1,0 +1,78 @@
+"""A temporary folder from which workers map data sets and folds, so that all share one copy."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from filelock import FileLock, Timeout
+
+from harness.data.loaded import Data
+from harness.data.mapped import read_mapped, write_mapped
+from harness.data.ratings import Ratings
+from harness.execution.task import FoldKey
+
+_PREFIX = "recsys-harness-work-"
+_OWNER_LOCK = "owner.lock"
+
+
+@dataclass(frozen=True)
+class Workspace:
+    folder: Path
+
+    def add_data(self, fingerprint: str, data: Data) -> None:
+        if not self.has_data(fingerprint):
+            write_mapped(data, self.folder / fingerprint)
+
+    def has_data(self, fingerprint: str) -> bool:
+        return (self.folder / fingerprint).exists()
+
+    def data(self, fingerprint: str) -> Data:
+        return read_mapped(self.folder / fingerprint)
+
+    def fold(self, key: FoldKey, cut: Callable[[Data], tuple[Ratings, Ratings]]) -> tuple[Ratings, Ratings]:
+        """The training and test rows. The first worker to ask cuts them, and the rest map its files."""
+        folder = self.folder / f"fold-{hashlib.sha256(key.model_dump_json().encode()).hexdigest()[:32]}"
+        with FileLock(self.folder / "folds.lock"):
+            with suppress(FileNotFoundError):
+                return read_mapped(folder)
+            # Trials come fold by fold. A worker still on the last one keeps its mapping after this.
+            for earlier in self.folder.glob("fold-*"):
+                shutil.rmtree(earlier, ignore_errors=True)
+            write_mapped(cut(self.data(key.data)), folder)
+            return read_mapped(folder)
+
+
+class TemporaryWorkspace:
+    """Creates a workspace and deletes it afterwards, along with any that a killed run left behind."""
+
+    def __init__(self) -> None:
+        _delete_abandoned()
+        self.workspace = Workspace(Path(tempfile.mkdtemp(prefix=_PREFIX)))
+        self._lock = FileLock(self.workspace.folder / _OWNER_LOCK, thread_local=False)
+        self._lock.acquire()
+        # Only now may another run test the lock: before, it could have found it free.
+        (self.workspace.folder / "owner").write_text(str(os.getpid()))
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._lock.release()
+        shutil.rmtree(self.workspace.folder, ignore_errors=True)
+
+
+def _delete_abandoned() -> None:
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(Timeout, OSError):
+            if (folder / "owner").exists():
+                with FileLock(folder / _OWNER_LOCK, blocking=False):
+                    shutil.rmtree(folder, ignore_errors=True)

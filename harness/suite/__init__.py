@@ -1,0 +1,1 @@
+"""Suites: read from YAML and checked whole before any work starts."""

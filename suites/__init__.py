@@ -1,0 +1,1 @@
+"""The bundled suites. This folder is installed as `harness_suites`."""
