@@ -1,0 +1,152 @@
+# One epoch over the grid. A strip of users sums its z, takes its SGD steps, and reports its pull on y.
+
+from libc.math cimport pow, sqrt
+from libc.stdint cimport int32_t, int64_t
+from libc.string cimport memcpy, memset
+
+from harness.native.turns cimport publish, take_ticket, wait_for
+from harness.native.vector cimport LANES, add_scaled, hot
+from harness_plugins.svdpp._step cimport Bias, Problem, Term, Visit, descend
+
+
+cdef inline void add_across_at(
+    float* totals, const int32_t* targets, const float* rows, const int32_t* sources, Py_ssize_t count,
+    Py_ssize_t width,
+) noexcept nogil:
+    cdef Py_ssize_t n
+    for n in range(count):
+        add_scaled(totals + targets[n] * width, rows + sources[n] * width, 1, width)
+
+
+cdef hot add_across(
+    float* totals, const int32_t* targets, const float* rows, const int32_t* sources, Py_ssize_t count,
+    Py_ssize_t width,
+) noexcept nogil:
+    """totals[targets[n]] += rows[sources[n]], for each n."""
+    # With a constant width the compiler unrolls the loops over a row.
+    if width == 2 * LANES:
+        add_across_at(totals, targets, rows, sources, count, 2 * LANES)
+    elif width == 4 * LANES:
+        add_across_at(totals, targets, rows, sources, count, 4 * LANES)
+    else:
+        add_across_at(totals, targets, rows, sources, count, width)
+
+
+cdef inline double descend_at(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t width) noexcept nogil:
+    # Constant flags give the two usual models loops without branches.
+    if not m.visits:
+        return descend(m, start, stop, width, False, False, False)
+    if m.drift.factors and not m.day.factors and not m.period.factors:
+        return descend(m, start, stop, width, True, True, False)
+    return descend(m, start, stop, width, True, m.drift.factors != NULL, True)
+
+
+cdef hot descend_block(Problem m, Py_ssize_t start, Py_ssize_t stop, double* squares) noexcept nogil:
+    if m.width == 2 * LANES:
+        squares[0] += descend_at(m, start, stop, 2 * LANES)
+    elif m.width == 4 * LANES:
+        squares[0] += descend_at(m, start, stop, 4 * LANES)
+    else:
+        squares[0] += descend_at(m, start, stop, m.width)
+
+
+cdef hot begin_users(
+    Problem m, const int64_t* counts, float* whole, Py_ssize_t first, Py_ssize_t end
+) noexcept nogil:
+    """Turns sums of y into z, and keeps the starting p in `whole`."""
+    cdef Py_ssize_t u, n
+    cdef float scale
+    for u in range(first, end):
+        scale = <float>(1 / sqrt(max(counts[u], 1)))
+        for n in range(u * m.width, (u + 1) * m.width):
+            m.implicit[n] *= scale
+    memcpy(whole + first * m.width, m.user.factors + first * m.width, (end - first) * m.width * sizeof(float))
+
+
+cdef hot end_users(
+    Problem m, const int64_t* counts, float* whole, Py_ssize_t first, Py_ssize_t end
+) noexcept nogil:
+    """Leaves p + z in `whole`, and in place of z the user's pull on each y: Σ e·q / √n.
+
+    With d = 1 − γλ, n steps take p to dⁿp + γ Σ dᵗ e·q. So the sum can be read from how far p has moved.
+    """
+    cdef Py_ssize_t u, n
+    cdef double keep, kept, weight
+    cdef float gain, before, p
+    for u in range(first, end):
+        if not counts[u]:
+            continue
+        keep = <float>1 - m.step * m.user.factor_penalties[u]
+        kept = pow(keep, counts[u])
+        weight = counts[u] if keep == 1 else (1 - kept) / (1 - keep)
+        gain = <float>(sqrt(counts[u]) / (weight * m.step))
+        for n in range(u * m.width, (u + 1) * m.width):
+            p, before = m.user.factors[n], whole[n]
+            whole[n] = p + m.implicit[n]
+            m.implicit[n] = gain * (p - <float>kept * before)
+
+
+cdef Term term_of(term):
+    cdef float[:, ::1] biases = term.biases, factors = term.factors
+    cdef const float[::1] factor_penalties = term.factor_penalties
+    cdef Term pointers
+    pointers.biases, pointers.gate = <Bias*>&biases[0, 0], term.biased
+    pointers.factors = &factors[0, 0] if factors.shape[1] else NULL
+    pointers.factor_penalties = &factor_penalties[0]
+    return pointers
+
+
+cdef void add_time(Problem* m, time):
+    cdef const Visit[::1] visits = time.visits
+    cdef const int32_t[::1] visit_of_row = time.visit_of_row, period_of_visit = time.period_of_visit
+    m.visits, m.visit_of_row, m.period_of_visit = &visits[0], &visit_of_row[0], &period_of_visit[0]
+    m.n_item_bins, m.item_bin, m.drift = time.n_item_bins, term_of(time.item_bin), term_of(time.drift)
+    m.day, m.period = term_of(time.day), term_of(time.period)
+
+
+def run_strips(descent, route, int64_t[::1] reported, float step, double[::1] squares):
+    """One thread's share of an epoch. `reported` counts, for each band, the strips that have pulled on it."""
+    grid = descent.grid
+    cdef const int64_t[::1] starts = grid.starts, strips = route.strips, bands = route.bands
+    cdef const int64_t[::1] counts = descent.user_counts, first_users = descent.first_users
+    cdef const int32_t[::1] users = grid.users, items = grid.items
+    cdef const float[::1] values = grid.values
+    cdef int64_t[::1] next_strip = route.next_strip, passed = route.passed
+    cdef float[:, ::1] y = descent.implicit.factors, pull = descent.implicit.pull
+    cdef float[:, ::1] z = descent.user_scratch, whole = descent.whole_users
+    cdef Problem m
+    memset(&m, 0, sizeof(m))
+    m.users, m.items, m.values, m.implicit, m.width = &users[0], &items[0], &values[0], &z[0, 0], z.shape[1]
+    m.mean, m.step, m.factor_step = descent.mean, step, step / descent.unit
+    m.user, m.item = term_of(descent.user), term_of(descent.item)
+    if descent.time is not None:
+        add_time(&m, descent.time)
+
+    cdef Py_ssize_t n_bands = bands.shape[0], band, first, end, start, stop
+    cdef const int64_t* blocks
+    cdef int64_t turn
+    cdef double total
+    with nogil:
+        turn = take_ticket(&next_strip[0])
+        while turn < strips.shape[0]:
+            first, end = first_users[strips[turn]], first_users[strips[turn] + 1]
+            blocks = &starts[strips[turn] * n_bands]
+            start, stop = blocks[0], blocks[n_bands]
+            memset(m.implicit + first * m.width, 0, (end - first) * m.width * sizeof(float))
+            add_across(m.implicit, m.users + start, &y[0, 0], m.items + start, stop - start, m.width)
+            begin_users(m, &counts[0], &whole[0, 0], first, end)
+
+            total = 0
+            for band in range(n_bands):
+                wait_for(&passed[band], turn)
+                descend_block(m, blocks[bands[band]], blocks[bands[band] + 1], &total)
+                publish(&passed[band], turn + 1)
+            squares[turn] = total
+
+            end_users(m, &counts[0], &whole[0, 0], first, end)
+            for band in range(n_bands):
+                start, stop = blocks[band], blocks[band + 1]
+                wait_for(&reported[band], turn)
+                add_across(&pull[0, 0], m.items + start, m.implicit, m.users + start, stop - start, m.width)
+                publish(&reported[band], turn + 1)
+            turn = take_ticket(&next_strip[0])

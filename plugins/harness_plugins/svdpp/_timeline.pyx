@@ -1,0 +1,46 @@
+from libc.stdint cimport int32_t, int64_t
+
+import numpy as np
+
+
+def number_slots(
+    const int32_t[::1] users, const int32_t[::1] keys, const int32_t[::1] rows_by_key, Py_ssize_t n_users
+):
+    """Each row's slot, then where each user's slots start, and each slot's key."""
+    cdef int32_t[::1] slots = np.empty(users.shape[0], np.int32)
+    cdef int32_t[::1] last_keys = np.full(n_users, -1, np.int32)
+    cdef int64_t[::1] starts = np.zeros(n_users + 1, np.int64)
+    cdef Py_ssize_t n, row, user
+    with nogil:
+        for n in range(users.shape[0]):
+            row = rows_by_key[n]
+            user = users[row]
+            starts[user + 1] += last_keys[user] != keys[row]
+            last_keys[user] = keys[row]
+            slots[row] = starts[user + 1] - 1
+        for user in range(n_users):
+            starts[user + 1] += starts[user]
+    cdef int32_t[::1] slot_keys = np.empty(starts[n_users], np.int32)
+    with nogil:
+        for row in range(users.shape[0]):
+            slots[row] += starts[users[row]]
+            slot_keys[slots[row]] = keys[row]
+    return np.asarray(slots), np.asarray(starts), np.asarray(slot_keys)
+
+
+def find(
+    const int64_t[::1] starts, const int32_t[::1] keys, const int32_t[::1] users, const int32_t[::1] wanted,
+    int32_t[::1] slots,
+):
+    cdef Py_ssize_t row, low, count, half
+    with nogil:
+        for row in range(slots.shape[0]):
+            if not 0 <= users[row] < starts.shape[0] - 1:
+                raise IndexError("a query names a user outside the model")
+            low = starts[users[row]]
+            count = starts[users[row] + 1] - low
+            while count > 1:
+                half = count >> 1
+                low += half if keys[low + half] <= wanted[row] else 0
+                count -= half
+            slots[row] = low if count and keys[low] == wanted[row] else keys.shape[0]
