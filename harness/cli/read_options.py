@@ -9,7 +9,10 @@ import typer
 
 # For each setting of the `file` data set: what its value looks like, and its help.
 _OPTIONS = {
-    "columns": ("NAMES", "All in order (item,user,rating,time) or some by name (user=customer,rating=stars)."),
+    "columns": (
+        "NAMES",
+        "All in order (item,user,rating,time) or some by name (user=customer,rating=stars).",
+    ),
     "separator": ("TEXT", "The text between fields, or tab or space."),
     "encoding": ("NAME", "The text encoding, such as cp1252 or utf-16, if it is not UTF-8."),
     "header": ("yes|no", "Whether the first row names the columns."),

@@ -1,5 +1,8 @@
+from .attributes import attributes_of as attributes_of
+from .attributes import read_columns as read_columns
+from .feature_columns import context_of as context_of
+from .numbering import id_numbers as id_numbers
+from .options import AttributeTable as AttributeTable
 from .options import ReadOptions as ReadOptions
-from .reader import context_of as context_of
-from .reader import id_numbers as id_numbers
 from .reader import read as read
-from .reader import times_of as times_of
+from .times import times_of as times_of

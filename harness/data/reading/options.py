@@ -106,7 +106,7 @@ class ReadOptions(TableOptions):
                 return [name for (name,) in parts]
             if any(len(part) == 1 for part in parts):
                 raise ValueError("write either user,item,rating or user=NAME,item=NAME")
-            columns = {role: name or None for role, name in parts}
+            columns = {role: None if name in ("", "none") else name for role, name in parts}
         if isinstance(columns, dict) and (wrong := [role for role in columns if role not in ROLES]):
             raise ValueError(f"'{wrong[0]}' is not a role of a column. {suggest(wrong[0], ROLES)}")
         return columns

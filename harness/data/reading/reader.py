@@ -1,60 +1,97 @@
-"""Reads plain delimited text and tables."""
+"""The way in: from a path, a DataFrame or a matrix to Data."""
 
+import os
+import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
+import pyarrow as pa
 
-from harness.data.features import Features
-from harness.data.ids import Ids
-from harness.data.loaded import Data, Fold
-from harness.data.ratings import SECOND, Catalog, Ratings
+from harness.data.loaded import Data
+from harness.data.reading.attributes import with_attributes
+from harness.data.reading.feature_tables import looks_like_features, read_feature_table, read_libfm_files
+from harness.data.reading.formats.choice import check_exists, format_of, open_table
+from harness.data.reading.formats.frames import open_frame
+from harness.data.reading.formats.prize import prize_files, probe_file
+from harness.data.reading.load_cache import cached
+from harness.data.reading.log import Log, to_data
+from harness.data.reading.matrix import looks_like_matrix, read_array, read_matrix
+from harness.data.reading.names import names_both_ids
 from harness.data.reading.options import ReadOptions
-from harness.data.repeats import settle
+from harness.data.reading.probe import with_probe
+from harness.data.reading.roles import with_given_names
+from harness.data.reading.rows import read_rows
+from harness.data.reading.table import Table
+from harness.errors import InputError
+from harness.native import Runtime
 
 
-def _table(source: Any) -> Any:
-    if isinstance(source, str | Path):
-        with Path(source).open() as file:
-            line = file.readline()
-        separator = next(mark for mark in ("::", "\t", ";", ",", " ") if mark in line)
-        source = pd.read_csv(source, sep=separator, dtype=str, header=0 if "user" in line.lower() else None)
-    return source.set_axis(range(source.shape[1]), axis=1)
+def read(source: Any, options: ReadOptions | None = None, runtime: Runtime | None = None) -> Data:
+    """Reads a file or folder, a pandas DataFrame, a SciPy sparse matrix or a NumPy array with NaN holes.
 
+    The result does not depend on the number of threads. Raises InputError for what the user must mend or say.
+    """
+    options = options or ReadOptions()
+    runtime = runtime or Runtime(threads=pa.cpu_count())
 
-def read(source: Any, options: ReadOptions | None = None, runtime: Any = None) -> Data:
-    test = options and options.test
-    first = _table(source)
-    table = pd.concat([first, _table(test)]) if test else first
-    (users, user_ids), (items, item_ids) = (pd.factorize(table[n].astype(str)) for n in (0, 1))
-    rows = Ratings(
-        users=users,
-        items=items,
-        values=table[2].astype(float) if 2 in table else np.ones(len(table)),
-        times=times_of(table[3]) if 3 in table else None,
-        catalog=Catalog(
-            user_ids=Ids.of(user_ids), item_ids=Ids.of(item_ids), feedback="ratings" if 2 in table else "implicit"
-        ),
+    def finished(log: Log) -> Data:
+        return to_data(with_attributes(log, options, runtime), options, runtime)
+
+    if not isinstance(source, str | os.PathLike):
+        return finished(_read_object(source, options, runtime))
+    path = Path(source).expanduser()
+    is_prize = format_of(path, options) == "netflix"
+    second = options.test or (probe_file(path) if is_prize else None)
+    tables = [table.path for table in (options.user_attributes, options.item_attributes) if table]
+    others = [second, *tables] if second else tables
+    for file in others:
+        check_exists(file)
+    return cached(
+        [*prize_files(path), *others],
+        options.model_dump_json(include=set(ReadOptions.model_fields)),
+        lambda: finished(_read_files(path, second, options, runtime)),
     )
-    if test:
-        train = np.arange(len(rows)) < len(first)
-        return Data(rows, (Fold(train, ~train),))
-    policy: Any = "latest" if 2 in table else "sum"
-    settled = settle(rows, policy)
-    return Data(settled, history=None if settled is rows else rows, repeat_policy=policy)
 
 
-def id_numbers(ids: Ids, values: Any) -> Any:
-    return pd.Index(list(ids)).get_indexer([str(value) for value in values]).astype(np.int32)
+def _read_files(path: Path, second: Path | None, options: ReadOptions, runtime: Runtime) -> Log:
+    paths = [path, second] if second else [path]
+    kind = format_of(path, options)
+    if kind == "libfm":
+        return read_libfm_files(paths, options, runtime)
+    if kind == "netflix" and second:
+        log = read_rows([open_table(path, options)], options, runtime)
+        return with_probe(log, second, options.encoding, runtime)
+    return _read_tables([open_table(each, options) for each in paths], options, runtime)
 
 
-def times_of(values: Any) -> Any:
-    try:
-        return pd.Series(values).astype(str).astype(np.int64).to_numpy() * SECOND
-    except ValueError:
-        return pd.to_datetime(pd.Series(values), utc=True).dt.as_unit("us").astype(np.int64).to_numpy()
+def _read_object(source: Any, options: ReadOptions, runtime: Runtime) -> Log:
+    # Nobody can hold a DataFrame without having imported pandas.
+    if isinstance(source, getattr(sys.modules.get("pandas"), "DataFrame", ())):
+        test = [open_table(options.test, options)] if options.test else []
+        return _read_tables([open_frame(source), *test], options, runtime)
+    if not isinstance(source, np.ndarray) and not hasattr(source, "tocoo"):
+        raise InputError(
+            f"Ratings come from a path, a pandas DataFrame, a SciPy sparse matrix or a NumPy array, "
+            f"not from a {type(source).__name__}."
+        )
+    if options.test or options.columns or options.layout not in (None, "matrix"):
+        raise InputError(
+            "An array is read as a matrix. For `test`, `columns` or `layout`, make it a DataFrame."
+        )
+    return read_array(source, options)
 
 
-def context_of(table: Any, like: Features) -> Features:
-    raise NotImplementedError
+def _read_tables(tables: Sequence[Table], options: ReadOptions, runtime: Runtime) -> Log:
+    columns = options.columns
+    if isinstance(columns, tuple) and (names_both_ids(columns) or not set(columns) <= set(tables[0].names)):
+        tables = [with_given_names(table, columns) for table in tables]
+    layout = options.layout
+    if layout == "features" or (layout is None and looks_like_features(tables[0], options)):
+        return read_feature_table(tables, options, runtime)
+    if layout == "matrix" or (
+        layout is None and not (columns or options.context) and looks_like_matrix(tables[0])
+    ):
+        return read_matrix(tables, options, runtime)
+    return read_rows(tables, options, runtime)

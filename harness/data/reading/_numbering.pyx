@@ -1,0 +1,139 @@
+"""A hash table that numbers texts in the order in which they first appear, one batch after another.
+
+Arrow's dictionary encoding starts afresh with each batch, which would hold the ids of every batch at once.
+"""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.string cimport memcmp, memcpy, memset
+
+import numpy as np
+
+cdef extern from *:
+    """
+    #if defined(__GNUC__)
+    #define fetch_slot(address) __builtin_prefetch(address)
+    #else
+    #define fetch_slot(address)
+    #endif
+    """
+    void fetch_slot(const void* address) noexcept nogil
+
+cdef enum:
+    # Slots are fetched for this many texts at a time, so that their cache misses overlap.
+    RUN = 64
+
+cdef struct Slot:
+    # The text itself if it has at most 8 bytes, which most ids do; otherwise its hash.
+    uint64_t key
+    int32_t length
+    # 0 in a free slot.
+    int32_t number_plus_one
+
+cdef uint64_t[9] FIRST_BYTES
+for _count in range(9):
+    memset(&FIRST_BYTES[_count], 255, _count)
+
+
+cdef inline uint64_t mixed(uint64_t key) noexcept nogil:
+    return (key ^ (key >> 32)) * 0x9E3779B97F4A7C15ULL
+
+
+cdef inline uint64_t key_of(const uint8_t* text, Py_ssize_t length, Py_ssize_t readable) noexcept nogil:
+    cdef uint64_t key = 0, word
+    cdef Py_ssize_t start = 0
+    if readable < 8:
+        memcpy(&key, text, length)
+        return key
+    if length <= 8:
+        memcpy(&key, text, 8)
+        return key & FIRST_BYTES[length]
+    while start < length:
+        memcpy(&word, text + min(start, length - 8), 8)
+        key = mixed(key ^ word)
+        start += 8
+    return key
+
+
+cdef class TextNumbers:
+    cdef uint64_t[:, ::1] slots
+    cdef int shift
+    cdef uint8_t[::1] text
+    cdef int64_t[::1] starts
+    cdef Py_ssize_t count
+
+    def __init__(self):
+        self.slots = np.zeros((1 << 10, 2), np.uint64)
+        self.shift = 64 - 10
+        self.text = np.empty(1 << 10, np.uint8)
+        self.starts = np.zeros(1 << 10, np.int64)
+
+    def texts(self):
+        """The distinct texts so far, as bytes and starts."""
+        return np.array(self.text[:self.starts[self.count]]), np.array(self.starts[:self.count + 1])
+
+    def number(self, const uint8_t[::1] text, const int32_t[::1] starts, int32_t[::1] numbers):
+        """Fills `numbers` for the texts of an Arrow string array."""
+        cdef Py_ssize_t first = 0, count, n_bytes
+        if starts.shape[0] != numbers.shape[0] + 1:
+            raise ValueError("each text needs a number")
+        with nogil:
+            while first < numbers.shape[0]:
+                count = min(<Py_ssize_t>RUN, numbers.shape[0] - first)
+                n_bytes = self.starts[self.count] + starts[first + count] - starts[first]
+                if 2 * (self.count + RUN) > self.slots.shape[0] or n_bytes > self.text.shape[0]:
+                    with gil:
+                        self.grow(n_bytes)
+                self.number_run(&text[0], text.shape[0], &starts[first], &numbers[first], count)
+                first += count
+
+    cdef void number_run(
+        self, const uint8_t* text, Py_ssize_t size, const int32_t* starts, int32_t* numbers, Py_ssize_t count
+    ) noexcept nogil:
+        cdef uint64_t[RUN] keys
+        cdef Slot* slots = <Slot*>&self.slots[0, 0]
+        cdef Slot* slot
+        cdef uint64_t position, last = self.slots.shape[0] - 1
+        cdef Py_ssize_t n
+        cdef int32_t length
+        cdef int shift = self.shift
+        for n in range(count):
+            keys[n] = key_of(text + starts[n], starts[n + 1] - starts[n], size - starts[n])
+            fetch_slot(slots + (mixed(keys[n]) >> shift))
+        for n in range(count):
+            length = starts[n + 1] - starts[n]
+            position = mixed(keys[n]) >> shift
+            while True:
+                slot = slots + position
+                if slot.number_plus_one == 0:
+                    memcpy(&self.text[0] + self.starts[self.count], text + starts[n], length)
+                    self.starts[self.count + 1] = self.starts[self.count] + length
+                    self.count += 1
+                    slot[0] = Slot(keys[n], length, self.count)
+                    break
+                if slot.key == keys[n] and slot.length == length and (
+                    length <= 8
+                    or memcmp(&self.text[self.starts[slot.number_plus_one - 1]], text + starts[n], length) == 0
+                ):
+                    break
+                position = (position + 1) & last
+            numbers[n] = slot.number_plus_one - 1
+
+    cdef grow(self, Py_ssize_t n_bytes):
+        if n_bytes > self.text.shape[0]:
+            self.text = np.pad(self.text, (0, n_bytes))
+        if 2 * (self.count + RUN) <= self.slots.shape[0]:
+            return
+        cdef uint64_t[:, ::1] larger = np.zeros((2 * self.slots.shape[0], 2), np.uint64)
+        cdef Slot* old = <Slot*>&self.slots[0, 0]
+        cdef Slot* new = <Slot*>&larger[0, 0]
+        cdef uint64_t position
+        cdef Py_ssize_t n
+        self.starts = np.pad(self.starts[:self.count + 1], (0, self.slots.shape[0] - self.count))
+        self.shift -= 1
+        for n in range(self.slots.shape[0]):
+            if old[n].number_plus_one:
+                position = mixed(old[n].key) >> self.shift
+                while new[position].number_plus_one:
+                    position = (position + 1) & (larger.shape[0] - 1)
+                new[position] = old[n]
+        self.slots = larger
