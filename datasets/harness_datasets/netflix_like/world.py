@@ -41,7 +41,7 @@ _FILM_BIAS_STD = 0.47
 _FILM_BIAS_FROM_FAME = 0.5
 _FILM_TREND_STD = 0.25
 # Each of the LANES dimensions of taste matters this much less than the one before.
-_TASTE_DECAY = 0.92
+_TASTE_DECAY = 0.88
 _FAME_SLOTS = 1 << 16
 
 
