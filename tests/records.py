@@ -92,9 +92,9 @@ def details(error, fit, epochs=20):
         for epoch in range(1, epochs + 1)
     ]
     groups = {
-        "user activity": {"1–19": 1.12, "20–49": 1.05, "50–149": 1.0, "150+": 0.96},
-        "item popularity": {"1–9": 1.2, "10–49": 1.06, "50–199": 0.99, "200+": 0.97},
-        "cold or warm": {"warm": 0.999, "cold": 1.3},
+        "user activity": {"10–29": 1.12, "30–99": 1.05, "100–299": 1.0, "300–999": 0.96},
+        "item popularity": {"0": 1.3, "1–2": 1.2, "3–9": 1.06, "10–29": 0.99, "1,000–2,999": 0.97},
+        "cold or warm": {"warm": 0.999, "cold item": 1.3, "cold user and item": 1.4},
     }
     segments = [
         Segment(by=by, label=label, rows=5000, metrics={"rmse": error * factor, "mae": 0.8 * error * factor})

@@ -65,6 +65,8 @@ def listed(names: Iterable[str], most: int = 4) -> str:
 
 def setting(value: Any) -> str:
     """A parameter's value as a suite would give it."""
+    if isinstance(value, float):
+        return f"{value:.6g}"
     return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, default=str)
 
 

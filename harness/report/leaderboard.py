@@ -1,7 +1,6 @@
 """Gathers trials into one leaderboard for each data set and split."""
 
 import math
-from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from statistics import fmean, median, stdev
@@ -31,7 +30,7 @@ class Score:
         return not self.best and self.p_value is not None and self.p_value >= LEVEL
 
 
-@dataclass
+@dataclass(eq=False)
 class Standing:
     """One algorithm on one leaderboard."""
 
@@ -62,6 +61,11 @@ class Standing:
         """The fit time, if it may be ranked against the others on the board."""
         return self.fit_seconds if self.whole and not self.elsewhere else None
 
+    def badness(self, metric: MetricRecord) -> float:
+        """For sorting: the best score comes first and a blank comes last."""
+        score = self.scores.get(metric.name)
+        return math.inf if score is None else -score.mean if metric.higher_is_better else score.mean
+
     def cost(self, column: str) -> float | None:
         """The mean over folds of the median over repeats."""
         measured = [trial for trial in self.timed if getattr(trial, column) is not None]
@@ -89,9 +93,25 @@ class Board:
     def ranked(self) -> list[Standing]:
         return [standing for standing in self.standings if standing.rank]
 
-    def best(self, metric: MetricRecord) -> Standing | None:
-        scored = (standing for standing in self.standings if metric.name in standing.scores)
-        return next((standing for standing in scored if standing.scores[metric.name].best), None)
+    @property
+    def leading_metrics(self) -> list[MetricRecord]:
+        """The first metric, and for algorithms that leave it blank, the first that they have."""
+        firsts = {next(iter(row.scores)) for row in self.standings if row.whole and row.scores}
+        return [metric for metric in self.metrics if metric.name in firsts]
+
+    def ordered_by(self, metric: MetricRecord) -> list[Standing]:
+        """The whole rows that have this metric, best first."""
+        rows = [row for row in self.standings if row.whole and metric.name in row.scores]
+        return sorted(rows, key=lambda row: row.badness(metric))
+
+    def pareto_front(self, metric: MetricRecord) -> list[Standing]:
+        """The rows that no other beats on both this metric and fit time, fastest first."""
+        timed = [row for row in self.ordered_by(metric) if row.comparable_seconds]
+        front: list[Standing] = []
+        for row in sorted(timed, key=lambda row: row.fit_seconds or 0):
+            if not front or row.badness(metric) < front[-1].badness(metric):
+                front.append(row)
+        return front
 
 
 def dataset_title(dataset: DatasetRecord) -> str:
@@ -142,7 +162,7 @@ def _board(results: Results, dataset: DatasetRecord, split: str, trials: list[Tr
     def usual_machine(finished: list[Trial]) -> Machine:
         """The kind that ran the most algorithms, and then the most trials."""
         kinds = grouped(finished, lambda trial: machine_of(trial).kind).values()
-        usual = max(kinds, key=lambda ran: (len(Counter(t.algorithm for t in ran)), len(ran)), default=None)
+        usual = max(kinds, key=lambda ran: (len({t.algorithm for t in ran}), len(ran)), default=None)
         return machine_of(usual[0]) if usual else results.machine
 
     folds = grouped(sorted(trials, key=lambda trial: trial.fold), lambda trial: trial.fold)
@@ -209,12 +229,7 @@ def _estimate(standing: Standing, metric: MetricRecord) -> Estimate | None:
 
 def _rank(standings: list[Standing], metrics: list[MetricRecord]) -> None:
     """Orders by the first metric. Rows that lack it follow, by the next, and incomplete rows come last."""
-
-    def badness(standing: Standing, metric: MetricRecord) -> float:
-        score = standing.scores.get(metric.name)
-        return math.inf if score is None else -score.mean if metric.higher_is_better else score.mean
-
-    standings.sort(key=lambda row: (not row.whole, -len(row.folds), [badness(row, m) for m in metrics]))
+    standings.sort(key=lambda row: (not row.whole, -len(row.folds), [row.badness(m) for m in metrics]))
     ranked = [row for row in standings if row.whole and metrics and metrics[0].name in row.scores]
     for standing in ranked:
-        standing.rank = 1 + sum(badness(row, metrics[0]) < badness(standing, metrics[0]) for row in ranked)
+        standing.rank = 1 + sum(row.badness(metrics[0]) < standing.badness(metrics[0]) for row in ranked)

@@ -13,6 +13,9 @@ MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 INK = "#1b2430"
 MUTED = "#5b6675"
 GRID = "#e6e9ee"
+#: For marks that belong to no algorithm.
+DATA = "#64748b"
+TIE_BAND = "#009e731c"
 
 
 @dataclass(frozen=True)

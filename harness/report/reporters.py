@@ -36,6 +36,24 @@ class MarkdownReporter(Reporter):
         (folder / "report.md").write_text(markdown_report(results), "utf-8")
 
 
+class HtmlReporter(Reporter):
+    """Writes report.html, which opens offline, and its plots under plots/ as SVG and PNG."""
+
+    def write(self, results: Results, folder: Path) -> None:
+        from harness.report.html import html_report
+
+        (folder / "report.html").write_text(html_report(results, folder / "plots"), "utf-8")
+
+
+class LatexReporter(Reporter):
+    """Writes report.tex, with tables for a paper."""
+
+    def write(self, results: Results, folder: Path) -> None:
+        from harness.report.latex import latex_tables
+
+        (folder / "report.tex").write_text(latex_tables(results), "utf-8")
+
+
 @hookimpl
 def harness_reporters() -> dict[str, type[Reporter]]:
-    return {"csv": CsvReporter, "markdown": MarkdownReporter}
+    return {"csv": CsvReporter, "markdown": MarkdownReporter, "html": HtmlReporter, "latex": LatexReporter}

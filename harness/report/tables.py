@@ -1,8 +1,11 @@
 """The report's tables as columns of cells, which the terminal, Markdown, LaTeX and HTML each lay out."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from itertools import chain
 
+from harness.evaluation.statistics import LEVEL
 from harness.report import formats
 from harness.report.leaderboard import Board, Score, Standing
 from harness.report.verdict import CACHED, machine_letters
@@ -20,9 +23,8 @@ class Cell:
     aside: str = ""
     best: bool = False
     tied: bool = False
-
-    def __str__(self) -> str:
-        return f"{self.text} {self.aside}".strip()
+    #: The algorithm that the cell names, if it names one.
+    algorithm: str | None = None
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,16 @@ class Column:
     heading: str
     cells: list[Cell]
     numeric: bool = True
+    #: A second line for the heading.
+    note: str = ""
 
 
 def text_column(heading: str, texts: list[str]) -> Column:
     return Column(heading, [Cell(text) for text in texts], numeric=False)
+
+
+def algorithm_column(labels: Iterable[str]) -> Column:
+    return Column("algorithm", [Cell(label, algorithm=label) for label in labels], numeric=False)
 
 
 def leaderboard_columns(board: Board) -> list[Column]:
@@ -42,7 +50,7 @@ def leaderboard_columns(board: Board) -> list[Column]:
 
 def name_columns(board: Board) -> list[Column]:
     ranks = [Cell(str(row.rank), row.rank) if row.rank else Cell() for row in board.standings]
-    labels = [Cell(row.label, aside=_progress(row, board)) for row in board.standings]
+    labels = [Cell(row.label, aside=_progress(row, board), algorithm=row.label) for row in board.standings]
     return [Column("#", ranks), Column("algorithm", labels, numeric=False)]
 
 
@@ -73,7 +81,7 @@ def score_cell(board: Board, standing: Standing, metric: MetricRecord) -> Cell:
         return Cell(f"({score.mean:.{places}f})")
     return Cell(
         f"{score.mean:.{places}f}",
-        order=-score.mean if metric.higher_is_better else score.mean,
+        order=standing.badness(metric),
         aside="" if score.spread is None else f"± {score.spread:.{places}f}",
         best=score.best and len(board.standings) > 1,
         tied=score.tied,
@@ -106,7 +114,7 @@ def cost_columns(board: Board) -> list[Column]:
         cost("predict", "predict_seconds", formats.duration),
         cost("memory", "peak_memory_mb", formats.memory),
     ]
-    return [column for column in columns if _filled(column)]
+    return filled(columns)
 
 
 def _relative_fit(board: Board) -> Column:
@@ -116,32 +124,85 @@ def _relative_fit(board: Board) -> Column:
     return Column("relative", cells)
 
 
-def evidence_columns(board: Board, metric: MetricRecord) -> list[Column]:
-    """Each algorithm's interval on one metric, its distance from the best, and the test of that."""
-    leader, places = board.best(metric), score_places(board, metric)
-    if leader is None:
-        return []
-    best = leader.scores[metric.name].mean
-
-    def column(heading: str, cell: Callable[[Score], Cell]) -> Column:
-        scores = (row.scores.get(metric.name) if row.whole else None for row in board.standings)
-        return Column(heading, [cell(score) if score else Cell() for score in scores])
-
-    def interval(score: Score) -> Cell:
+def interval_column(board: Board, metric: MetricRecord) -> Column:
+    def interval(score: Score, places: int, _: float) -> Cell:
         if score.margin is None:
             return Cell()
-        low, high = score.mean - score.margin, score.mean + score.margin
-        return Cell(f"{low:.{places}f} to {high:.{places}f}", abs(score.mean - best))
+        return Cell(f"{score.mean - score.margin:.{places}f} to {score.mean + score.margin:.{places}f}")
 
-    def gap(score: Score) -> Cell:
+    return _whole_rows(board, metric, f"{1 - LEVEL:.0%} interval", interval)
+
+
+def gap_column(board: Board, metric: MetricRecord) -> Column:
+    def gap(score: Score, places: int, best: float) -> Cell:
         return Cell(BLANK if score.best else f"{score.mean - best:+.{places}f}", abs(score.mean - best))
 
-    def test(score: Score) -> Cell:
-        return Cell() if score.p_value is None else Cell(formats.p_value(score.p_value), -score.p_value)
-
-    columns = [column("95% interval", interval), column("from best", gap), column("p", test)]
-    return [column for column in columns if _filled(column)]
+    return _whole_rows(board, metric, "from best", gap)
 
 
-def _filled(column: Column) -> bool:
-    return any(cell.text != BLANK for cell in column.cells)
+def p_column(board: Board, metric: MetricRecord) -> Column:
+    def p_value(score: Score, *_: float) -> Cell:
+        if score.p_value is None:
+            return Cell(order=-math.inf if score.best else None)
+        return Cell(formats.p_value(score.p_value), -score.p_value)
+
+    return _whole_rows(board, metric, "p", p_value)
+
+
+def _whole_rows(
+    board: Board, metric: MetricRecord, heading: str, cell: Callable[[Score, int, float], Cell]
+) -> Column:
+    """`cell` gets a score, the places to print and the best score."""
+    scores, places = (
+        {row: row.scores[metric.name] for row in board.ordered_by(metric)},
+        score_places(board, metric),
+    )
+    best = next((score.mean for score in scores.values()), math.nan)
+    cells = [cell(scores[row], places, best) if row in scores else Cell() for row in board.standings]
+    return Column(heading, cells, note=metric.name)
+
+
+def first_metric_evidence(board: Board) -> list[Column]:
+    """What stands beside the first metric: its interval, the gap to the best, and the test of that gap."""
+    columns = (
+        build(board, m) for m in board.metrics[:1] for build in (interval_column, gap_column, p_column)
+    )
+    return [replace(column, note="") for column in filled(columns)]
+
+
+def evidence_columns(board: Board) -> list[Column]:
+    """Every metric's intervals and tests against its best. Empty if there are none."""
+    columns = filled(
+        build(board, metric) for metric in board.metrics for build in (interval_column, p_column)
+    )
+    return [name_columns(board)[1], *columns] if columns else []
+
+
+def overview_columns(boards: list[Board]) -> list[Column]:
+    """Each algorithm's score on the first metric of every board."""
+    boards = [board for board in boards if board.metrics]
+    labels = list(dict.fromkeys(row.label for board in boards for row in board.standings))
+    columns = [algorithm_column(labels)]
+    for board in boards:
+        cells = {row.label: score_cell(board, row, board.metrics[0]) for row in board.standings}
+        heading = metric_heading(board.metrics[0])
+        columns.append(Column(board.title, [cells.get(label, Cell()) for label in labels], note=heading))
+    return columns
+
+
+def parameter_columns(board: Board) -> list[Column]:
+    """As fitted. A parameter that tuning set differently from fold to fold shows each of its values."""
+
+    def parameters(standing: Standing) -> str:
+        values: dict[str, dict[str, None]] = {}
+        for trial in chain(*standing.folds):
+            for name, value in trial.parameters.items():
+                values.setdefault(name, {})[formats.setting(value)] = None
+        return formats.settings({name: "/".join(taken) for name, taken in values.items()}) or BLANK
+
+    rows = [row for row in board.standings if row.folds]
+    return [algorithm_column(row.label for row in rows), text_column("parameters", [*map(parameters, rows)])]
+
+
+def filled(columns: Iterable[Column]) -> list[Column]:
+    return [column for column in columns if any(cell.text != BLANK for cell in column.cells)]

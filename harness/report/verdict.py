@@ -6,8 +6,8 @@ from statistics import fmean
 from harness.evaluation.statistics import LEVEL
 from harness.report import formats
 from harness.report.formats import counted, duration, listed
-from harness.report.leaderboard import Board, Standing, dataset_title, grouped
-from harness.results.records import Machine, Results, Trial
+from harness.report.leaderboard import Board, Standing, grouped
+from harness.results.records import Machine, Trial
 
 CACHED = "†"
 TIED = "≈"
@@ -45,7 +45,8 @@ def answer(board: Board) -> list[str]:
         as_good(board),
     )
     if quick and quick is not best:
-        sentences = [f"{opening}; {quick.label} is the fastest that is as good{_saving(best, quick)}."]
+        sentences = [f"{opening}; {quick.label} is the fastest that is as good."]
+        sentences.append(f"It fits in {fit_time(quick)}, against {fit_time(best)}.")
     elif equals:
         sentences = [f"{opening}, and the fastest of those that are as good." if quick else f"{opening}."]
     else:
@@ -75,18 +76,18 @@ def fastest(board: Board) -> Standing | None:
     return min(equals, key=lambda standing: standing.fit_seconds or 0)
 
 
-def _saving(best: Standing, quick: Standing) -> str:
-    times = [duration(row.fit_seconds or 0) + CACHED * row.cached for row in (quick, best)]
-    return f", and fits in {times[0]} against {times[1]}"
+def fit_time(standing: Standing) -> str:
+    caveats = ["cached"] * standing.cached + ["on another machine"] * bool(standing.elsewhere)
+    return duration(standing.fit_seconds or 0) + (f" ({', '.join(caveats)})" if caveats else "")
 
 
 def _other_leaders(board: Board) -> list[str]:
     """Where the first metric's winner clearly loses, or does not compete."""
     lost = []
     for metric in board.metrics[1:]:
-        leader, score = board.best(metric), board.ranked[0].scores.get(metric.name)
-        if leader and not (score and (score.best or score.tied)):
-            lost.append((leader.label, metric.name))
+        rows, score = board.ordered_by(metric), board.ranked[0].scores.get(metric.name)
+        if rows and not (score and (score.best or score.tied)):
+            lost.append((rows[0].label, metric.name))
     leads = [
         f"{label} leads on {listed((metric for _, metric in won), most=3)}"
         for label, won in grouped(lost, lambda pair: pair[0]).items()
@@ -158,25 +159,3 @@ def failures(board: Board) -> list[Failure]:
 def _error_parts(trial: Trial) -> tuple[str, str]:
     cause, _, detail = (trial.error or "").strip().partition("\n")
     return cause, detail
-
-
-def run_summary(results: Results) -> str:
-    """How many trials ran, and under what conditions."""
-    parts = [counted(len(results.trials), "trial")]
-    if results.failures:
-        parts.append(f"{len(results.failures):,} not finished")
-    if cached := sum(trial.cached for trial in results.trials):
-        parts.append(f"{cached:,} cached")
-    if threads := sorted({trial.threads for trial in results.trials}):
-        parts.append(f"{threads[0]} to " * (len(threads) > 1) + counted(threads[-1], "thread") + " each")
-    if results.jobs > 1:
-        parts.append(f"{results.jobs} side by side")
-    return f"{', '.join(parts)}, in {duration(results.wall_seconds)}"
-
-
-def data_summary(results: Results) -> list[str]:
-    return [
-        f"{dataset_title(data)}: {counted(data.ratings, 'row')}, {counted(data.users, 'user')}, "
-        f"{counted(data.items, 'item')}"
-        for data in results.datasets
-    ]
