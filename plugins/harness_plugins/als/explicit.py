@@ -1,0 +1,70 @@
+"""ALS for explicit ratings."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from math import sqrt
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+import harness
+from harness_plugins.als.sweeps import AlternatingLeastSquares, Objective, Penalty, solve_new_users
+from harness_plugins.svd.model import FactorModel
+
+
+@dataclass(eq=False, kw_only=True)
+class ALSModel(FactorModel):
+    """r̂ = μ + b_u + b_i + q_i·p_u"""
+
+    objective: Objective
+
+    def fold_in(self, rows: harness.Ratings, runtime: harness.Runtime) -> "ALSModel":
+        users = solve_new_users(rows, self, self.objective, runtime)
+        return replace(self, user_biases=users.biases, user_factors=users.factors, loss=None)
+
+
+class ALS(AlternatingLeastSquares):
+    """r̂ = μ + b_u + b_i + q_i·p_u
+
+    Minimises Σ e² + Σ λ_u(|p_u|² + b_u²) + Σ λ_i(|q_i|² + b_i²), for the users and the items in turn.
+    """
+
+    regularization: Annotated[float, Field(gt=0)] | Literal["auto"] = harness.parameter(
+        "auto",
+        "The penalty λ. auto gives each user and item its own, from its count and the ratings' spread.",
+    )
+    penalty: Literal["count", "plain"] = harness.parameter(
+        "count", "With a number for λ: count multiplies it by each user's or item's ratings, plain does not."
+    )
+    biases: bool = harness.parameter(True, "Learn b_u and b_i.")
+
+    def _objective(self, train: harness.Ratings) -> Objective:
+        if self.regularization == "auto":
+            # Chosen on validation rows of five public data sets. Noise adds up with the root of the count.
+            unit = train.spread
+            penalty = Penalty(constant=2 * unit, per_root=0.8 * unit, per_rating=0.015 * unit)
+            bias_penalty = Penalty(constant=2)
+        elif self.penalty == "count":
+            penalty = bias_penalty = Penalty(per_rating=self.regularization)
+        else:
+            penalty = bias_penalty = Penalty(constant=self.regularization)
+        return Objective(
+            factors=self.factors,
+            penalty=penalty,
+            bias_penalty=bias_penalty if self.biases else None,
+            mean=train.mean,
+        )
+
+    def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[ALSModel]:
+        objective = self._objective(train)
+        for users, items, loss in self._sweeps(train, objective, self.init_std * sqrt(train.spread), runtime):
+            yield ALSModel(
+                mean=train.mean,
+                user_biases=users.biases,
+                item_biases=items.biases,
+                user_factors=users.factors,
+                item_factors=items.factors,
+                factors=self.factors,
+                loss=loss,
+                objective=objective,
+            )

@@ -1,0 +1,115 @@
+"""ALS for implicit feedback (Hu, Koren and Volinsky 2008)."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Annotated, Literal
+
+import numpy as np
+from pydantic import Field
+
+import harness
+from harness.data.repeats import settle
+from harness_plugins.als.sweeps import AlternatingLeastSquares, Objective, Penalty, solve_new_users
+from harness_plugins.svd.model import FactorModel
+
+
+def lack_of_interactions(rows: harness.Ratings) -> str | None:
+    if rows.catalog.feedback == "labels" and not rows.values.any():
+        return "it needs interactions, and every label is 0"
+    return None
+
+
+def interactions(rows: harness.Ratings) -> harness.Ratings:
+    """One row for each pair that has met, with its strength. A rating, or a label of 1, has strength 1."""
+    if rows.catalog.feedback == "labels":
+        rows = rows.take(rows.values > 0)
+    if rows.catalog.feedback != "implicit":
+        rows = replace(rows, values=np.ones(len(rows), np.float32))
+    # Only context lets a pair occur twice.
+    return rows if rows.features is None else settle(replace(rows, features=None), "sum")
+
+
+@dataclass(frozen=True)
+class Confidence(harness.Stored):
+    """c = 1 + α·log₂(1 + strength), or 1 + α·strength."""
+
+    alpha: float
+    logarithmic: bool
+
+    def of(self, rows: harness.Ratings) -> harness.Ratings:
+        """The interactions in `rows`, with confidences for values."""
+        met = interactions(rows)
+        confidences = met.values.copy()
+        if self.logarithmic:
+            # Rounded from double precision, whose last bit may differ between processors.
+            np.log2(
+                confidences + 1,
+                out=confidences,
+                dtype=np.float64,
+                where=confidences != 1,
+                casting="same_kind",
+            )
+        confidences *= self.alpha
+        confidences += 1
+        return replace(met, values=confidences)
+
+
+@dataclass(eq=False, kw_only=True)
+class ImplicitModel(FactorModel):
+    """score = q_i·p_u"""
+
+    objective: Objective
+    confidence: Confidence
+
+    def fold_in(self, rows: harness.Ratings, runtime: harness.Runtime) -> "ImplicitModel":
+        users = solve_new_users(self.confidence.of(rows), self, self.objective, runtime)
+        users.factors[users.counts == 0] = self.user_factors.mean(axis=0)
+        return replace(self, user_biases=users.biases, user_factors=users.factors, loss=None)
+
+
+class ImplicitALS(AlternatingLeastSquares):
+    """score = q_i·p_u
+
+    Minimises Σ c(met − score)² + Σ λ_u|p_u|² + Σ λ_i|q_i|² over all pairs. Where a user has met an item,
+    met is 1 and the confidence c grows with the strength. Elsewhere met is 0 and c is 1.
+    """
+
+    needs = ("ids",)
+    output = "score"
+
+    regularization: Annotated[float, Field(gt=0)] | Literal["auto"] = harness.parameter(
+        "auto",
+        "The penalty λ. auto gives each user and item its own, from its count and the mean confidence.",
+    )
+    alpha: float = harness.parameter(1.0, "How fast the confidence grows with the strength.", ge=0, le=1e6)
+    confidence: Literal["log", "linear"] = harness.parameter(
+        "log", "log gives c = 1 + α·log₂(1 + strength), linear c = 1 + α·strength. They agree at strength 1."
+    )
+
+    def refusal(self, train: harness.Ratings) -> str | None:
+        return super().refusal(train) or lack_of_interactions(train)
+
+    def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[ImplicitModel]:
+        confidence = Confidence(self.alpha, self.confidence == "log")
+        met = confidence.of(train)
+        if self.regularization == "auto":
+            # Chosen on validation rows of four public data sets.
+            penalty = Penalty(constant=5 * met.mean, per_root=0.75 * met.mean)
+        else:
+            penalty = Penalty(constant=self.regularization)
+        objective = Objective(factors=self.factors, penalty=penalty, implicit=True)
+        for users, items, loss in self._sweeps(met, objective, self.init_std, runtime):
+            # A user with no history is served as the average user. The next sweep starts by undoing this.
+            if (cold := users.counts == 0).any():
+                users.factors[cold] = users.factors.mean(axis=0)
+            yield ImplicitModel(
+                mean=0.0,
+                user_biases=users.biases,
+                item_biases=items.biases,
+                user_factors=users.factors,
+                item_factors=items.factors,
+                factors=self.factors,
+                loss=loss,
+                objective=objective,
+                confidence=confidence,
+            )
