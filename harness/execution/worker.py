@@ -26,6 +26,9 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS
 class Worker:
     """A plain subprocess, not multiprocessing: that would run the user's script again, and cannot nest in Dask."""
 
+    #: The module that the process runs.
+    program = "harness.execution.serve"
+
     def __init__(self, workspace: Workspace, threads: int, cores: Sequence[int] | None = None) -> None:
         self._workspace = workspace
         self._threads = threads
@@ -80,7 +83,7 @@ class Worker:
             _THREAD_VARIABLES, str(self._threads)
         )
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "harness.execution.serve"],
+            [sys.executable, "-P", "-m", self.program],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=os.environ | environment,

@@ -33,23 +33,32 @@ _DEFAULT_METRICS: dict[Feedback, tuple[str, ...]] = {
 }
 
 
-def load_suite(source: str | PathLike[str] | Mapping[str, Any]) -> Suite:
+def load_suite(source: str | PathLike[str] | Mapping[str, Any] | Document) -> Suite:
     """From a file, the name of a bundled suite, or a dict with the same keys."""
-    if isinstance(source, Mapping):
-        document, name, folder = Document(dict(source), "suite"), "suite", Path.cwd()
-    else:
-        path = find_suite(Path(source))
-        document, name, folder = Document.read(path), path.stem, path.absolute().parent
+    return resolve(*read_suite(source))
+
+
+def read_suite(source: str | PathLike[str] | Mapping[str, Any]) -> tuple[Document, Path]:
+    """The document, and the path that gives it its name and the folder of its relative paths."""
+    if isinstance(source, Document):
+        document, name, folder = source, "suite", Path.cwd()
+    elif isinstance(source, Mapping):
+        return Document(dict(source), "suite"), Path("suite")
+    path = find_suite(Path(source))
+    return Document.read(path), path
+
+
+def resolve(document: Document, path: Path) -> Suite:
     if not isinstance(document.value, dict):
         raise InputError(f"{document.locate(())}: a suite needs the keys `datasets:` and `algorithms:`.")
-    problems = Problems(document, folder)
+    problems = Problems(document, path.absolute().parent)
     settings = problems.validate(SuiteFile, document.value, ())
     for number, file in enumerate(settings.plugins if settings else []):
         if not file.is_file():
             problems.add(("plugins", number), f"there is no plugin file {file}.")
     problems.raise_any()
     assert settings is not None
-    suite = _Resolver(Registry(settings.plugins), problems).suite(settings, name)
+    suite = _Resolver(Registry(settings.plugins), problems).suite(settings, path.stem)
     problems.raise_any()
     return suite
 
