@@ -53,6 +53,7 @@ class CaseThresholds(Parameters):
 
 class Thresholds(Parameters):
     time: Percentage = parameter("5%", "How much slower a case may get.")
+    threaded_time: Percentage = parameter("20%", "The same for the gate's noisier samples on all threads.")
     memory: Percentage = parameter("10%", "How much more memory a case may take.")
     metrics: dict[str, Margin] = parameter({}, "How much worse each metric may get: 0.001, or 0.5%.")
     least_seconds: float = parameter(0.0005, "A trial's time never changes by less than this.", ge=0)
@@ -82,6 +83,10 @@ class Thresholds(Parameters):
     @property
     def time_share(self) -> float:
         return _share(self.time)
+
+    @property
+    def threaded_time_share(self) -> float:
+        return _share(self.threaded_time)
 
     @property
     def memory_share(self) -> float:

@@ -1,0 +1,65 @@
+"""A clock that stops while other programs keep this one off its cores.
+
+CPU time would miss code that sleeps, waits for a lock or stops using its threads. Wall time charges a trial
+for every other program on the machine. Linux counts how long each thread was ready to run but had no core,
+and wall time less that wait has neither fault. Elsewhere this is plain wall time.
+"""
+
+import os
+import time
+from contextlib import suppress
+
+from harness.evaluation.training import Clock
+from harness.execution.serve import serve
+
+_THREADS = "/proc/self/task"
+_NANOSECOND = 1e-9
+_ATTEMPTS = 3
+
+
+def undisturbed(wall: float, running: float, waiting: float) -> float:
+    """The wall time with cores to spare, from the threads' total time on a core and in line for one."""
+    # Threads that wait side by side hold the program up only once.
+    side_by_side = max(1.0, (running + waiting) / wall) if wall else 1.0
+    return wall - waiting / side_by_side
+
+
+class QuietClock:
+    """Called like `time.perf_counter`."""
+
+    def __init__(self) -> None:
+        self._seconds = 0.0
+        self._last = _reading()
+
+    def __call__(self) -> float:
+        (then, ran, waited), (now, running, waits) = self._last, _reading()
+        self._last = now, running, waits
+        waiting = sum(max(0, wait - waited.get(thread, 0)) for thread, wait in waits.items())
+        self._seconds += undisturbed(now - then, running - ran, waiting * _NANOSECOND)
+        return self._seconds
+
+
+def _reading() -> tuple[float, float, dict[str, int]]:
+    waits = _waits()
+    for _ in range(_ATTEMPTS):
+        wall, running = time.perf_counter(), time.process_time()
+        # If a wait ended just now, the wall time may be from either side of it.
+        waits, before = _waits(), waits
+        if waits == before:
+            break
+    return wall, running, waits
+
+
+def _waits() -> dict[str, int]:
+    """The nanoseconds that each thread has spent in line for a core."""
+    waits = {}
+    with suppress(OSError):
+        for thread in os.listdir(_THREADS):  # noqa: PTH208 (pathlib would double the cost of a reading)
+            with suppress(OSError), open(f"{_THREADS}/{thread}/schedstat", "rb", 0) as file:  # noqa: PTH123
+                waits[thread] = int(file.read(128).split()[1])
+    return waits
+
+
+if __name__ == "__main__":
+    Clock.now = QuietClock()
+    serve()
