@@ -7,6 +7,7 @@ import typer
 
 from harness.cli.inspect import inspect
 from harness.cli.listing import list_plugins
+from harness.cli.regression import compare, gate, history
 from harness.cli.run import report, run
 from harness.errors import InputError, ModelError
 
@@ -22,6 +23,7 @@ app = typer.Typer(
 for panel, commands in {
     "Compare": {"run": run, "report": report, "inspect": inspect},
     "Plugins": {"list": list_plugins},
+    "Regression tracking": {"compare": compare, "gate": gate, "history": history},
 }.items():
     for name, command in commands.items():
         app.command(name, rich_help_panel=panel)(command)  # type: ignore[type-var]
