@@ -76,35 +76,38 @@ cdef hot end_users(
     for u in range(first, end):
         if not counts[u]:
             continue
-        keep = <float>1 - m.step * m.user.factor_penalties[u]
+        keep = <float>1 - m.user.decay_step * m.user.factor_penalties[u]
         kept = pow(keep, counts[u])
         weight = counts[u] if keep == 1 else (1 - kept) / (1 - keep)
-        gain = <float>(sqrt(counts[u]) / (weight * m.step))
+        gain = <float>(sqrt(counts[u]) / (weight * m.user.decay_step))
         for n in range(u * m.width, (u + 1) * m.width):
             p, before = m.user.factors[n], whole[n]
             whole[n] = p + m.implicit[n]
             m.implicit[n] = gain * (p - <float>kept * before)
 
 
-cdef Term term_of(term):
+cdef Term term_of(term, double step, double unit):
     cdef float[:, ::1] biases = term.biases, factors = term.factors
     cdef const float[::1] factor_penalties = term.factor_penalties
     cdef Term pointers
-    pointers.biases, pointers.gate = <Bias*>&biases[0, 0], term.biased
+    pointers.biases = <Bias*>&biases[0, 0]
     pointers.factors = &factors[0, 0] if factors.shape[1] else NULL
     pointers.factor_penalties = &factor_penalties[0]
+    pointers.bias_step = step if term.biased else 0
+    pointers.decay_step, pointers.factor_step = step, step / unit
     return pointers
 
 
-cdef void add_time(Problem* m, time):
+cdef void add_time(Problem* m, time, double step, double unit):
     cdef const Visit[::1] visits = time.visits
     cdef const int32_t[::1] visit_of_row = time.visit_of_row, period_of_visit = time.period_of_visit
     m.visits, m.visit_of_row, m.period_of_visit = &visits[0], &visit_of_row[0], &period_of_visit[0]
-    m.n_item_bins, m.item_bin, m.drift = time.n_item_bins, term_of(time.item_bin), term_of(time.drift)
-    m.day, m.period = term_of(time.day), term_of(time.period)
+    m.n_item_bins = time.n_item_bins
+    m.item_bin, m.drift = term_of(time.item_bin, step, unit), term_of(time.drift, step, unit)
+    m.day, m.period = term_of(time.day, step, unit), term_of(time.period, step, unit)
 
 
-def run_strips(descent, route, int64_t[::1] reported, float step, double[::1] squares):
+def run_strips(descent, route, int64_t[::1] reported, double step, double[::1] squares):
     """One thread's share of an epoch. `reported` counts, for each band, the strips that have pulled on it."""
     grid = descent.grid
     cdef const int64_t[::1] starts = grid.starts, strips = route.strips, bands = route.bands
@@ -117,10 +120,10 @@ def run_strips(descent, route, int64_t[::1] reported, float step, double[::1] sq
     cdef Problem m
     memset(&m, 0, sizeof(m))
     m.users, m.items, m.values, m.implicit, m.width = &users[0], &items[0], &values[0], &z[0, 0], z.shape[1]
-    m.mean, m.step, m.factor_step = descent.mean, step, step / descent.unit
-    m.user, m.item = term_of(descent.user), term_of(descent.item)
+    m.mean = descent.mean
+    m.user, m.item = term_of(descent.user, step, descent.unit), term_of(descent.item, step, descent.unit)
     if descent.time is not None:
-        add_time(&m, descent.time)
+        add_time(&m, descent.time, step * descent.time.rate, descent.unit)
 
     cdef Py_ssize_t n_bands = bands.shape[0], band, first, end, start, stop
     cdef const int64_t* blocks

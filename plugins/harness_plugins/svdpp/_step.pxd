@@ -16,10 +16,13 @@ cdef struct Bias:
 # One table of parameters. `factors` is NULL if it has no vectors.
 cdef struct Term:
     Bias* biases
-    # 1, or 0 to hold the biases at zero.
-    float gate
     float* factors
     const float* factor_penalties
+    # γ, or 0 to hold the biases at zero.
+    float bias_step
+    # γ, and γ over the unit of the ratings.
+    float decay_step
+    float factor_step
 
 
 # One user's ratings on one day.
@@ -34,8 +37,6 @@ cdef struct Problem:
     const float* values
     Py_ssize_t width
     float mean
-    float step
-    float factor_step
     Term user
     Term item
     # Each user's z.
@@ -58,15 +59,16 @@ cdef inline void add_rows(own_row total, const float* a, const float* b, Py_ssiz
             total[chunk * LANES + lane] = a[chunk * LANES + lane] + b[chunk * LANES + lane]
 
 
-cdef inline void step_bias(const Problem* m, Bias* bias, float error) noexcept nogil:
-    bias.value += m.step * (error - bias.penalty * bias.value)
+cdef inline void step_bias(const Term* term, Py_ssize_t row, float error) noexcept nogil:
+    cdef Bias* bias = term.biases + row
+    bias.value += term.bias_step * (error - bias.penalty * bias.value)
 
 
 cdef inline void step_factors(
-    const Problem* m, const Term* term, Py_ssize_t row, const float* other, float error, Py_ssize_t width
+    const Term* term, Py_ssize_t row, const float* other, float error, Py_ssize_t width
 ) noexcept nogil:
-    cdef float keep = <float>1 - m.step * term.factor_penalties[row]
-    blend(term.factors + row * width, keep, other, m.factor_step * error, width)
+    cdef float keep = <float>1 - term.decay_step * term.factor_penalties[row]
+    blend(term.factors + row * width, keep, other, term.factor_step * error, width)
 
 
 cdef inline double descend(
@@ -78,8 +80,7 @@ cdef inline double descend(
     """
     cdef float whole_user[MOST_FACTORS]
     cdef const float* q
-    cdef Py_ssize_t row, u, i, visit = 0, period = 0
-    cdef Bias* item_bin = NULL
+    cdef Py_ssize_t row, u, i, visit = 0, item_bin = 0, period = 0
     cdef float error, deviation = 0
     cdef double squares = 0
     for row in range(start, stop):
@@ -90,8 +91,11 @@ cdef inline double descend(
         if timed:
             visit = m.visit_of_row[row]
             deviation = m.visits[visit].deviation
-            item_bin = m.item_bin.biases + i * m.n_item_bins + m.visits[visit].item_bin
-            error -= item_bin.value + deviation * m.drift.biases[u].value + m.day.biases[visit].value
+            item_bin = i * m.n_item_bins + m.visits[visit].item_bin
+            error -= (
+                m.item_bin.biases[item_bin].value + deviation * m.drift.biases[u].value
+                + m.day.biases[visit].value
+            )
         if drifting:
             add_scaled(whole_user, m.drift.factors + u * width, deviation, width)
         if dated and m.day.factors:
@@ -101,19 +105,19 @@ cdef inline double descend(
             add_scaled(whole_user, m.period.factors + period * width, 1, width)
         error -= dot(whole_user, q, width)
 
-        step_factors(&m, &m.user, u, q, error, width)
+        step_factors(&m.user, u, q, error, width)
         if drifting:
-            step_factors(&m, &m.drift, u, q, deviation * error, width)
+            step_factors(&m.drift, u, q, deviation * error, width)
         if dated and m.day.factors:
-            step_factors(&m, &m.day, visit, q, error, width)
+            step_factors(&m.day, visit, q, error, width)
         if dated and m.period.factors:
-            step_factors(&m, &m.period, period, q, error, width)
-        step_factors(&m, &m.item, i, whole_user, error, width)
-        step_bias(&m, m.user.biases + u, error)
-        step_bias(&m, m.item.biases + i, error)
+            step_factors(&m.period, period, q, error, width)
+        step_factors(&m.item, i, whole_user, error, width)
+        step_bias(&m.user, u, error)
+        step_bias(&m.item, i, error)
         if timed:
-            step_bias(&m, item_bin, m.item_bin.gate * error)
-            step_bias(&m, m.drift.biases + u, m.drift.gate * deviation * error)
-            step_bias(&m, m.day.biases + visit, m.day.gate * error)
+            step_bias(&m.item_bin, item_bin, error)
+            step_bias(&m.drift, u, deviation * error)
+            step_bias(&m.day, visit, error)
         squares += error * error
     return squares

@@ -44,3 +44,12 @@ def find(
                 low += half if keys[low + half] <= wanted[row] else 0
                 count -= half
             slots[row] = low if count and keys[low] == wanted[row] else keys.shape[0]
+
+
+def count_item_bins(
+    const int32_t[::1] items, const int32_t[::1] visits, const int32_t[:] bin_of_visit, int64_t[:, ::1] counts
+):
+    cdef Py_ssize_t row
+    with nogil:
+        for row in range(items.shape[0]):
+            counts[items[row], bin_of_visit[visits[row]]] += 1

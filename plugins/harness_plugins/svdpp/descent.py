@@ -48,6 +48,8 @@ class TimeTerms:
     drift: Term
     day: Term
     period: Term
+    #: Their step, as a share of γ.
+    rate: float
 
 
 class Descent:

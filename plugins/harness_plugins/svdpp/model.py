@@ -13,6 +13,20 @@ from harness_plugins.svd.model import FactorModel
 from harness_plugins.svdpp.timeline import Calendar, Drift, Slots
 
 
+def _products(
+    model: FactorModel, factors: NDArray[np.float32], rows: NDArray[np.int32], items: NDArray[np.int32]
+) -> NDArray[np.floating[Any]]:
+    """factors[rows[n]]·q[items[n]], for each n."""
+    return FactorModel(
+        mean=0,
+        user_biases=np.broadcast_to(np.float32(0), len(factors)),
+        item_biases=np.broadcast_to(np.float32(0), len(model.item_factors)),
+        user_factors=factors,
+        item_factors=model.item_factors,
+        factors=model.factors,
+    ).predict(harness.Queries(users=rows, items=items))
+
+
 @dataclass(eq=False, kw_only=True)
 class ImplicitModel(FactorModel):
     """r̂ = μ + b_u + b_i + q_i·(p_u + z_u), where `user_factors` holds p_u + z_u."""
@@ -26,7 +40,7 @@ class ImplicitModel(FactorModel):
         z = padded_rows(rows.n_users, self.factors)
         np.add.at(z, rows.users, self.implicit_factors[rows.items])
         z /= np.sqrt(np.maximum(rows.user_counts, 1))[:, np.newaxis]
-        rest = rows.values - np.einsum("nk,nk->n", z[rows.users], self.item_factors[rows.items])
+        rest = rows.values - _products(self, z, rows.users, rows.items)
         without_z = replace(self, user_factors=self.own_factors)
         model = FactorModel.fold_in(without_z, replace(rows, values=rest), runtime)
         model.user_factors += z
@@ -89,7 +103,7 @@ class TimeModel(harness.Model):
         for offsets, rows, weights in self._uses(queries.users, days):
             change = offsets.biases[rows]
             if offsets.factors.size:
-                change += self._products(offsets.factors, rows, queries.items)
+                change += _products(self.steady, offsets.factors, rows, queries.items)
             predictions += weights * change
         return predictions
 
@@ -133,16 +147,3 @@ class TimeModel(harness.Model):
             periods = history.periods.find(users, self.calendar.bins(days, history.n_bins))
             uses.append(_Use(history.per_period, periods, 1.0))
         return uses
-
-    def _products(
-        self, factors: NDArray[np.float32], rows: NDArray[np.int32], items: NDArray[np.int32]
-    ) -> NDArray[np.floating[Any]]:
-        item_factors, zero = self.steady.item_factors, np.float32(0)
-        return FactorModel(
-            mean=0,
-            user_biases=np.broadcast_to(zero, len(factors)),
-            item_biases=np.broadcast_to(zero, len(item_factors)),
-            user_factors=factors,
-            item_factors=item_factors,
-            factors=self.steady.factors,
-        ).predict(harness.Queries(users=rows, items=items))

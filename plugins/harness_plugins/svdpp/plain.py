@@ -2,42 +2,67 @@
 
 from collections.abc import Iterator
 from math import sqrt
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 import harness
-from harness.native import LANES, random_rows
+from harness.native import padded_rows, random_rows
 from harness_plugins.svd.grid import Grid
 from harness_plugins.svd.sgd import SGD
 from harness_plugins.svdpp.descent import Descent, Term, TimeTerms
 from harness_plugins.svdpp.implicit import ImplicitFactors, item_loads
 from harness_plugins.svdpp.model import ImplicitModel
 
-K = dict(s0=0.02, s1=0.002, ua=0.02, ub=0.6, uc=0., ia=0.02, ib=0.6, ic=0., ud=3.0, id=3.0, ky=80., ly=0., ysd=1,
-   c=3., bin=20., bd=5., day=5., fa=0.02, fb=.6, fc=5., df=30., pf=20.)
+
+class Shrinkage(NamedTuple):
+    """The automatic λ of a parameter that n ratings use: `flat + per_root / √n + per_count / n`."""
+
+    flat: float = 0
+    per_root: float = 0
+    per_count: float = 0
+
+    def at(self, counts: NDArray[np.int64]) -> NDArray[np.float32]:
+        n = np.maximum(counts, 1, dtype=np.float32)
+        return self.flat + self.per_root / np.sqrt(n) + self.per_count / n
+
+
+_FIRST_STEP, _LAST_STEP = 0.03, 0.0005
+_BIAS = Shrinkage(per_count=3)
+_FACTORS = Shrinkage(flat=0.02, per_root=0.75)
+# Of each y_j in the whole loss, however many ratings use it.
+_IMPLICIT_PENALTY = 70
 
 
 class SVDpp(SGD):
-    """r̂ = μ + b_u + b_i + q_i·(p_u + z_u), z_u = Σ y_j / √|R(u)| over the items R(u) that u rated
+    """r̂ = μ + b_u + b_i + q_i·(p_u + z_u), where z_u = Σ y_j / √|R(u)| over the items R(u) that u rated
 
-    Fitted by SGD, in time linear in the ratings.
+    Fitted by SGD, with an epoch's steps on y taken together, so that time is linear in the ratings.
     """
 
-    factors: int = harness.parameter(32, "The length k of each vector.", ge=1, le=4096)
+    factors: int = harness.parameter(64, "The length k of each vector.", ge=1, le=4096)
+    n_epochs: int = harness.parameter(40, "Passes over the training rows.", ge=1)
+    init_std: float = harness.parameter(0.005, "The standard deviation of the starting factors.", ge=0)
 
-    def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[ImplicitModel]:
-        grid = Grid.of(train, self._row_bytes, runtime)
-        return self._train(self._start(train, runtime, grid), runtime)
+    def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[harness.Model]:
+        return self._models(self._start(train, self._grid(train, runtime), None, runtime), runtime)
 
-    @property
-    def _row_bytes(self) -> int:
-        """Of a user's p and z."""
-        return 2 * 4 * LANES * -(-self.factors // LANES)
+    def _schedule(self) -> list[float]:
+        if self.learning_rate == "auto":
+            return np.linspace(_FIRST_STEP, _LAST_STEP, self.n_epochs).tolist()
+        return [self.learning_rate] * self.n_epochs
+
+    def _grid(
+        self, train: harness.Ratings, runtime: harness.Runtime, labels: NDArray[np.int32] | None = None
+    ) -> Grid:
+        return Grid.of(train, padded_rows(1, self.factors).nbytes, runtime, labels)
 
     def _start(
-        self, train: harness.Ratings, runtime: harness.Runtime, grid: Grid, time: TimeTerms | None = None
+        self, train: harness.Ratings, grid: Grid, time: TimeTerms | None, runtime: harness.Runtime
     ) -> Descent:
+        # Dividing the ratings by `unit` is the same as dividing the factors' step by it, and scaling
+        # their start by its root. This way the parameters stay in the ratings' own units.
         unit = train.spread if self.standardize else 1.0
         p, q, y = (
             random_rows(counts, self.factors, runtime, stream, self.init_std * sqrt(unit))
@@ -45,19 +70,17 @@ class SVDpp(SGD):
         )
         loads = item_loads(train)
         if self.regularization == "auto":
-            n = np.maximum(train.user_counts, 1)
-            user = Term(p, K["ud"] / n, K["ua"] + K["ub"] / np.sqrt(n) + K["uc"] / n)
-            n = np.maximum(train.item_counts, 1)
-            item = Term(q, K["id"] / n, K["ia"] + K["ib"] / np.sqrt(n) + K["ic"] / n)
-            implicit = ImplicitFactors(y, loads, K["ky"] + K["ly"] * loads)
+            user = Term(p, _BIAS.at(train.user_counts), _FACTORS.at(train.user_counts))
+            item = Term(q, _BIAS.at(train.item_counts), _FACTORS.at(train.item_counts))
+            y_penalties = np.full_like(loads, _IMPLICIT_PENALTY)
         else:
             user, item = (Term(rows, self.regularization, self.regularization) for rows in (p, q))
-            implicit = ImplicitFactors(y, loads, self.regularization * loads)
-        return Descent(train, unit, grid, user, item, implicit, time)
+            y_penalties = self.regularization * loads
+        return Descent(train, unit, grid, user, item, ImplicitFactors(y, loads, y_penalties), time)
 
-    def _train(self, descent: Descent, runtime: harness.Runtime) -> Iterator[ImplicitModel]:
-        for step in (np.linspace(K["s0"], K["s1"], self.n_epochs) if self.learning_rate == "auto" else self._steps()):
-            loss = descent.run_epoch(float(step), runtime)
+    def _models(self, descent: Descent, runtime: harness.Runtime) -> Iterator[ImplicitModel]:
+        for step in self._schedule():
+            loss = descent.run_epoch(step, runtime)
             yield ImplicitModel(
                 mean=descent.mean,
                 user_biases=descent.user.biases[:, 0],

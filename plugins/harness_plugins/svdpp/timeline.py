@@ -12,6 +12,8 @@ from harness.native import group_by
 from harness_plugins.svdpp import _timeline
 
 _ROWS_PER_TASK = 1 << 16
+# Added to a user's reach in time, so that two adjacent days do not count as a full drift.
+_SPARE_DAYS = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +88,6 @@ class Drift(harness.Stored):
 
     @classmethod
     def of(cls, visits: Slots, visit_sizes: NDArray[np.int64], power: float) -> Self:
-        from harness_plugins.svdpp.plain import K
         active = np.diff(visits.starts) > 0
         first_visits, last_visits = visits.starts[:-1][active], visits.starts[1:][active] - 1
         mean, (first, last) = np.zeros(len(active)), np.zeros((2, len(active)), np.int32)
@@ -94,9 +95,11 @@ class Drift(harness.Stored):
         totals = np.add.reduceat(visits.keys * visit_sizes, first_visits)
         mean[active] = totals / np.add.reduceat(visit_sizes, first_visits)
         reach = np.maximum(mean - first, last - mean)
-        return cls(power, mean, first, last, 1 / np.float_power(reach + K["c"], power))
+        return cls(power, mean, first, last, 1 / np.float_power(reach + _SPARE_DAYS, power))
 
     def deviations(self, users: NDArray[np.int32], days: NDArray[np.int32]) -> NDArray[np.float32]:
         gaps = days.clip(self.first_days[users], self.last_days[users]) - self.mean_days[users]
         # Unlike `power`, `float_power` does not round differently on each instruction set.
-        return np.copysign(self.scales[users] * np.float_power(abs(gaps), self.power), gaps).astype(np.float32)
+        return np.copysign(self.scales[users] * np.float_power(abs(gaps), self.power), gaps).astype(
+            np.float32
+        )
