@@ -1,22 +1,42 @@
 """Finds repeated items among each user's rows. User u owns positions `starts[u]` to `starts[u + 1]`."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 import numpy as np
 
+cdef enum:
+    # Few enough marks to stay in the processor's cache.
+    MARK_BITS = 22
 
-def any_repeat(const int64_t[::1] starts, const int32_t[::1] items, Py_ssize_t n_items):
+N_MARKS = 1 << MARK_BITS
+
+
+cdef inline uint64_t mark_of(uint32_t user, uint32_t item) noexcept nogil:
+    return ((<uint64_t>user << 32 | item) * 0x9E3779B97F4A7C15ULL) >> (64 - MARK_BITS)
+
+
+def mark_repeats(
+    const int64_t[::1] starts, const int32_t[::1] items, Py_ssize_t n_items, int32_t first_user, uint8_t[::1] marks
+):
+    """Sets the mark to which each repeated pair hashes."""
     cdef int32_t[::1] last_user = np.full(n_items, -1, np.int32)
     cdef Py_ssize_t user, position
-    cdef bint found = False
     with nogil:
         for user in range(starts.shape[0] - 1):
             for position in range(starts[user], starts[user + 1]):
-                found |= last_user[items[position]] == user
+                if last_user[items[position]] == user:
+                    marks[mark_of(first_user + user, items[position])] = 1
                 last_user[items[position]] = user
-            if found:
-                break
-    return found
+
+
+def marked_rows(const int32_t[::1] users, const int32_t[::1] items, const uint8_t[::1] marks, int32_t first_row):
+    cdef int32_t[::1] rows = np.empty(users.shape[0] + 1, np.int32)
+    cdef Py_ssize_t row, count = 0
+    with nogil:
+        for row in range(users.shape[0]):
+            rows[count] = first_row + row
+            count += marks[mark_of(users[row], items[row])]
+    return np.array(rows[:count])
 
 
 def merge(

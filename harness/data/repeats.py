@@ -10,6 +10,8 @@ from harness.data.loaded import RepeatPolicy
 from harness.data.ratings import Ratings
 from harness.native import Runtime, balanced_bounds, group_by
 
+_ROWS_PER_PASS = 1 << 18
+
 
 def settle(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) -> Ratings:
     """One row for each pair in each context, in the same order; `rows` itself if nothing is repeated.
@@ -17,43 +19,54 @@ def settle(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) 
     A sum or a mean takes the place and the time of the pair's latest row.
     """
     runtime = runtime or Runtime()
-    if not has_repeats(rows, runtime):
-        return rows
     values = rows.values.copy() if policy in ("sum", "mean") else None
-    dropped = superseded(rows, policy, runtime, values)
-    return (rows if values is None else replace(rows, values=values)).take(~dropped)
-
-
-def has_repeats(rows: Ratings, runtime: Runtime) -> bool:
-    keys, n_keys = _items_in_context(rows)
-    starts, (keys,) = group_by(rows.users, rows.n_users, (keys,), runtime)
-    parts = _parts(starts, runtime)
-    return any(runtime.map(lambda part: _repeats.any_repeat(parts[part], keys, n_keys), len(parts)))
+    kept = ~superseded(rows, policy, runtime, values)
+    if kept.all():
+        return rows
+    columns = [rows.times, rows.users, rows.items, rows.values if values is None else values]
+    times, users, items, values = runtime.map(lambda n: None if columns[n] is None else columns[n][kept], 4)
+    features = rows.features and rows.features.take(kept)
+    return replace(rows, users=users, items=items, values=values, times=times, features=features)
 
 
 def superseded(
     rows: Ratings, policy: RepeatPolicy, runtime: Runtime, values: NDArray[np.float32] | None = None
 ) -> NDArray[np.bool_]:
     """The rows that the policy drops. Given `values`, each pair's sum or mean is left in the row that stays."""
-    keys, n_keys = _items_in_context(rows)
-    starts, (keys, numbers) = group_by(
-        rows.users, rows.n_users, (keys, np.arange(len(rows), dtype=np.int32)), runtime
-    )
     dropped = np.zeros(len(rows), np.uint8)
-    parts = _parts(starts, runtime)
-    latest, mean = policy != "first", policy == "mean"
-    runtime.map(
-        lambda part: _repeats.merge(
-            parts[part], keys, numbers, n_keys, rows.times, latest, mean, dropped, values
-        ),
-        len(parts),
-    )
+    keys, n_keys = _items_in_context(rows)
+    if (suspects := _suspects(rows, keys, n_keys, runtime)) is not None:
+        starts, (keys, suspects) = group_by(rows.users[suspects], rows.n_users, (keys[suspects], suspects), runtime)
+        latest, mean = policy != "first", policy == "mean"
+        parts = _parts(starts, runtime)
+        runtime.map(
+            lambda n: _repeats.merge(starts[parts[n]], keys, suspects, n_keys, rows.times, latest, mean, dropped, values),
+            len(parts),
+        )
     return dropped.view(np.bool_)
 
 
-def _parts(starts: NDArray[np.int64], runtime: Runtime) -> list[NDArray[np.int64]]:
+def _suspects(rows: Ratings, keys: NDArray[np.int32], n_keys: int, runtime: Runtime) -> NDArray[np.int32] | None:
+    """Every row of a repeated pair and a few others, so that the usual log is sorted only once, and narrowly."""
+    starts, (grouped,) = group_by(rows.users, rows.n_users, (keys,), runtime)
+    marks = np.zeros(_repeats.N_MARKS, np.uint8)
+    parts = _parts(starts, runtime)
+    runtime.map(lambda n: _repeats.mark_repeats(starts[parts[n]], grouped, n_keys, parts[n].start, marks), len(parts))
+    if not marks.any():
+        return None
+    return np.concatenate(
+        runtime.map_slices(
+            lambda part: _repeats.marked_rows(rows.users[part], keys[part], marks, part.start),
+            len(rows),
+            _ROWS_PER_PASS,
+        )
+    )
+
+
+def _parts(starts: NDArray[np.int64], runtime: Runtime) -> list[slice]:
+    """A run of `starts` for each thread."""
     bounds = balanced_bounds(np.diff(starts), runtime.threads)
-    return [starts[bounds[part] : bounds[part + 1] + 1] for part in range(len(bounds) - 1)]
+    return [slice(bounds[n], bounds[n + 1] + 1) for n in range(len(bounds) - 1)]
 
 
 def _items_in_context(rows: Ratings) -> tuple[NDArray[np.int32], int]:

@@ -80,7 +80,7 @@ cdef class TextNumbers:
             while first < numbers.shape[0]:
                 count = min(<Py_ssize_t>RUN, numbers.shape[0] - first)
                 n_bytes = self.starts[self.count] + starts[first + count] - starts[first]
-                if 2 * (self.count + RUN) > self.slots.shape[0] or n_bytes > self.text.shape[0]:
+                if self.is_crowded() or n_bytes > self.text.shape[0]:
                     with gil:
                         self.grow(n_bytes)
                 self.number_run(&text[0], text.shape[0], &starts[first], &numbers[first], count)
@@ -118,10 +118,14 @@ cdef class TextNumbers:
                 position = (position + 1) & last
             numbers[n] = slot.number_plus_one - 1
 
+    cdef bint is_crowded(self) noexcept nogil:
+        # Each collision is a mispredicted branch, so a table is kept sparse while that costs little memory.
+        return (8 if self.slots.shape[0] < 1 << 19 else 2) * (self.count + RUN) > self.slots.shape[0]
+
     cdef grow(self, Py_ssize_t n_bytes):
         if n_bytes > self.text.shape[0]:
             self.text = np.pad(self.text, (0, n_bytes))
-        if 2 * (self.count + RUN) <= self.slots.shape[0]:
+        if not self.is_crowded():
             return
         cdef uint64_t[:, ::1] larger = np.zeros((2 * self.slots.shape[0], 2), np.uint64)
         cdef Slot* old = <Slot*>&self.slots[0, 0]

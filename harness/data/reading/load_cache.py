@@ -6,6 +6,7 @@ import os
 import shutil
 import tempfile
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,11 +17,15 @@ from harness.data.mapped import read_mapped, write_mapped
 #: Smaller files are read again in a few milliseconds.
 SMALLEST_CACHED = 1 << 20
 
+# Nobody need wait for an entry to be written. Python lets this thread finish before it exits.
+_writer = ThreadPoolExecutor(1, thread_name_prefix="harness-cache")
+
 
 def cached(files: Sequence[Path], settings: str, load: Callable[[], Data]) -> Data:
     """The result of `load`, which reads these files. A cache that is damaged or full is only slower."""
     if sum(file.stat().st_size for file in files) < SMALLEST_CACHED:
         return load()
+    wait_for_writes()
     key = _key(files, settings)
     entry = cache_folder() / "files" / key
     with suppress(OSError, ValueError, EOFError, LookupError):
@@ -31,8 +36,12 @@ def cached(files: Sequence[Path], settings: str, load: Callable[[], Data]) -> Da
     with suppress(OSError):
         # A file that was written to meanwhile may have been read half old and half new.
         if _key(files, settings) == key:
-            _store(data, entry)
+            _writer.submit(_store, data, entry)
     return data
+
+
+def wait_for_writes() -> None:
+    _writer.submit(lambda: None).result()
 
 
 def _key(files: Sequence[Path], settings: str) -> str:

@@ -11,7 +11,7 @@ from harness.data.ratings import Ratings
 from harness.data.reading.limits import MOST_ROWS
 from harness.data.reading.options import ReadOptions
 from harness.data.reading.table import counted, quoted
-from harness.data.repeats import has_repeats, settle, superseded
+from harness.data.repeats import settle, superseded
 from harness.errors import InputError
 from harness.native import Runtime
 
@@ -73,21 +73,18 @@ def to_data(log: Log, options: ReadOptions, runtime: Runtime) -> Data:
         policy = options.duplicates
     if log.skipped:
         notes.append(f"Skipped {counted(log.skipped, 'row')} with no user, item or rating.")
-    if rows.catalog.has_ids and has_repeats(rows, runtime):
-        if options.duplicates == "error":
-            raise _repeat_error(log, runtime)
-        if rows.features is not None and options.duplicates is None:
-            repeats = counted(int(superseded(rows, policy, runtime).sum()), "row")
-            notes.append(
-                f"Kept {repeats} with the pair and context of another. Set `duplicates` to merge them."
-            )
-        elif is_test is None:
-            rows = settle(rows, policy, runtime)
-            notes.append(
-                f"Merged {counted(len(log.rows) - len(rows), 'repeat')} of a pair: {_POLICIES[policy]}."
-            )
-        else:
-            rows, is_test = _settle_sides(rows, is_test, policy, runtime, notes)
+    if not rows.catalog.has_ids:
+        pass
+    elif options.duplicates == "error":
+        _refuse_repeats(log, runtime)
+    elif rows.features is not None and options.duplicates is None:
+        if repeats := int(superseded(rows, policy, runtime).sum()):
+            notes.append(f"Kept {counted(repeats, 'row')} with the pair and context of another. Set `duplicates` to merge them.")
+    elif is_test is None:
+        rows = settle(rows, policy, runtime)
+        notes += _merged(len(log.rows) - len(rows), policy)
+    elif superseded(rows, policy, runtime).any():
+        rows, is_test = _settle_sides(rows, is_test, policy, runtime, notes)
     if is_test is not None:
         if is_test.all() or not is_test.any():
             raise InputError(
@@ -115,8 +112,7 @@ def _settle_sides(
             rows.take(side), policy, runtime, merged if policy in ("sum", "mean") else None
         )
         values[side] = merged
-    if dropped.any():
-        notes.append(f"Merged {counted(int(dropped.sum()), 'repeat')} of a pair: {_POLICIES[policy]}.")
+    notes += _merged(int(dropped.sum()), policy)
     rows, is_test = replace(rows, values=values).take(~dropped), is_test[~dropped]
     # Buying a thing again is a fair thing to predict, but a rating that was trained on is not.
     if rows.catalog.feedback != "implicit":
@@ -129,10 +125,15 @@ def _settle_sides(
     return rows, is_test
 
 
-def _repeat_error(log: Log, runtime: Runtime) -> InputError:
+def _merged(count: int, policy: RepeatPolicy) -> list[str]:
+    return [f"Merged {counted(count, 'repeat')} of a pair: {_POLICIES[policy]}."] if count else []
+
+
+def _refuse_repeats(log: Log, runtime: Runtime) -> None:
     rows = log.rows
-    row = superseded(rows, "first", runtime).argmax()
-    user, item = rows.catalog.user_ids[rows.users[row]], rows.catalog.item_ids[rows.items[row]]
-    return InputError(
-        f"{log.source}: user {quoted(user)} has item {quoted(item)} more than once, and `duplicates` is 'error'."
-    )
+    if (repeats := superseded(rows, "first", runtime)).any():
+        row = repeats.argmax()
+        user, item = rows.catalog.user_ids[rows.users[row]], rows.catalog.item_ids[rows.items[row]]
+        raise InputError(
+            f"{log.source}: user {quoted(user)} has item {quoted(item)} more than once, and `duplicates` is 'error'."
+        )

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from harness.data.ids import Ids
 from harness.data.reading._numbering import TextNumbers
 from harness.data.reading.limits import LONGEST_ID
-from harness.data.reading.table import Cells, as_array, as_text, matches, quoted, tidy
+from harness.data.reading.table import Cells, as_array, as_text, buffers_of, matches, quoted, tidy
 from harness.errors import InputError
 
 
@@ -22,8 +22,7 @@ class Numbering:
         self._table = TextNumbers()
 
     def number(self, text: Any, numbers: NDArray[np.int32]) -> None:
-        if len(text):
-            self._table.number(np.frombuffer(text.buffers()[2] or b"", np.uint8), _starts(text), numbers)
+        self._table.number(*buffers_of(text), numbers)
 
     def finish(self, numbers: NDArray[np.int32], what: str) -> tuple[Ids, NDArray[np.int32]]:
         """The ids as they were first typed, and `numbers` with the spellings of one id merged."""
@@ -47,7 +46,7 @@ def id_cells(cells: Cells) -> tuple[Cells, NDArray[np.bool_]]:
         exact_below = 2.0 ** (np.finfo(values.dtype).nmant + 1)
         cells.refuse(np.abs(values) >= exact_below, "is too long for a float. Store ids as text or integers.")
     cells = replace(cells, array=as_text(cells.array))
-    lengths = np.diff(_starts(cells.array))
+    lengths = np.diff(buffers_of(cells.array)[1])
     cells.refuse(lengths > LONGEST_ID, f"is longer than {LONGEST_ID:,} bytes, the limit for an id.")
     return cells, lengths == 0
 
@@ -63,10 +62,6 @@ def id_numbers(ids: Ids, values: Any) -> NDArray[np.int32]:
     if numbers.null_count:
         numbers = pc.coalesce(numbers, pc.index_in(_respelt(wanted), _respelt(ids.to_arrow())))
     return numbers.fill_null(-1).to_numpy()
-
-
-def _starts(text: Any) -> NDArray[np.int32]:
-    return np.frombuffer(text.buffers()[1], np.int32)[text.offset : text.offset + len(text) + 1]
 
 
 def _plain_spelling(ids: Ids) -> Any:

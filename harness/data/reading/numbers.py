@@ -10,7 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from harness.data.reading.table import Cells, matches
+from harness.data.reading import _digits
+from harness.data.reading.table import Cells, as_text, buffers_of, matches
 
 #: What R, pandas, databases and spreadsheets write for an empty cell, in lower case.
 NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
@@ -55,7 +56,7 @@ def to_numbers(
     cells: Cells, decimal: str | None = ".", missing: Collection[str] | None = None, dtype: Any = np.float32
 ) -> NDArray[Any]:
     """Finite numbers, and NaN for cells with no value. Anything else is an error."""
-    values = _plain(cells.array, decimal, dtype)
+    values = plain_numbers(cells.array, dtype) if decimal == "." or cells.array.type != pa.string() else None
     if values is None:
         distinct, codes = cells.distinct()
         spelt, wrong = spelt_numbers(distinct, decimal, missing)
@@ -68,10 +69,19 @@ def to_numbers(
     return values
 
 
-def _plain(array: Any, decimal: str | None, dtype: Any) -> NDArray[Any] | None:
-    if decimal == "." or array.type != pa.string():
-        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
-            return array.cast(pa.from_numpy_dtype(dtype), safe=False).to_numpy(zero_copy_only=False)
+def plain_numbers(array: Any, dtype: Any) -> NDArray[Any] | None:
+    """None unless every cell is a number as a program would write it. For floats, an empty one is NaN."""
+    if array.type == pa.string():
+        values = np.empty(len(array), dtype)
+        if _digits.parse(*buffers_of(as_text(array)), values):
+            return values
+    if array.null_count and dtype == np.int64:
+        return None
+    kind, exact = pa.from_numpy_dtype(dtype), dtype == np.int64
+    with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        # A cast that fails is slow, as it goes on to the end, so a few cells are tried first.
+        array[:100].cast(kind, safe=exact)
+        return array.cast(kind, safe=exact).to_numpy(zero_copy_only=False)
     return None
 
 

@@ -11,6 +11,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from harness.data.reading.ahead import in_order
 from harness.data.reading.limits import MOST_COLUMNS
 from harness.errors import InputError
 from harness.native import Runtime
@@ -98,18 +99,6 @@ class Table:
         """These columns in full, as text or lists of text."""
         pieces = list(self.scan(positions, lambda piece: [cells.array for cells in piece], runtime))
         return [joined(column) for column in zip(*pieces, strict=True)]
-
-
-def in_order(work: Callable[[Any], Result], inputs: Iterable[Any], runtime: Runtime) -> Iterator[Result]:
-    """A threaded `map` that reads only a little ahead, so that a file is never held whole."""
-    with ThreadPoolExecutor(runtime.threads, thread_name_prefix="harness-reader") as pool:
-        running: deque[Future[Result]] = deque()
-        for each in inputs:
-            running.append(pool.submit(work, each))
-            if len(running) > runtime.threads + 1:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
 
 
 def table_of(columns: Sequence[Any], place: Callable[[int], str], **fields: Any) -> Table:
@@ -204,6 +193,14 @@ def text_of(value: object) -> str:
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
     return "" if pd.isna(value) is True else str(value)  # type: ignore[call-overload]
+
+
+def buffers_of(text: Any) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
+    """The bytes of a `pa.string()` array, and where each text starts and the last one ends."""
+    _, starts, data = text.buffers()
+    if not len(text):
+        return np.empty(0, np.uint8), np.zeros(1, np.int32)
+    return np.frombuffer(data or b"", np.uint8), np.frombuffer(starts, np.int32)[text.offset :][: len(text) + 1]
 
 
 def matches(array: Any, pattern: str) -> NDArray[np.bool_]:

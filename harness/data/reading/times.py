@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.data.ratings import DAY, SECOND
-from harness.data.reading.numbers import has_no_value, sample_numbers, to_numbers
+from harness.data.reading.numbers import has_no_value, plain_numbers, sample_numbers, to_numbers
 from harness.data.reading.table import Cells, as_array, head_of, matches, tidy
 
 #: Stands for an empty cell. It is also NumPy's "not a time".
@@ -116,13 +116,9 @@ def _from_numbers(
     cells: Cells, unit: str, decimal: str | None, missing: Collection[str] | None
 ) -> NDArray[np.int64]:
     length = UNITS[unit][0]
-    try:
-        # Whole numbers stay exact, even past 2**53. Each marker of a missing value needs the other way.
-        cells.array[:1].cast(pa.int64())
-        counts = None if missing else cells.array.cast(pa.int64()).to_numpy()
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        counts = None
-    if counts is None:
+    # Whole numbers stay exact, even past 2**53.
+    counts = plain_numbers(cells.array, np.int64)
+    if counts is None or missing:
         counts = to_numbers(cells, decimal, missing, np.float64)
     if unit == "excel":
         counts = counts - _EXCEL_1970

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 
 import pyarrow as pa
 
-from harness.data.reading.formats._quotes import whole_rows
+from harness.data.reading.formats._scanning import whole_rows
 from harness.data.reading.limits import LONGEST_LINE
 from harness.data.reading.table import listed
 from harness.errors import InputError
@@ -83,19 +83,21 @@ class TextFile:
         )
 
     def _cut(self, stream: Any) -> Iterator[Block]:
-        text = bytearray(stream.read(_BLOCK_BYTES).removeprefix(codecs.BOM_UTF8))
-        number = 0
-        while text:
+        rest, number, is_last = bytearray(stream.read(3).removeprefix(codecs.BOM_UTF8)), 0, False
+        while not is_last:
+            # Doubling keeps the work on a very long line in proportion to it.
+            text = bytearray(len(rest) + max(_BLOCK_BYTES, len(rest)))
+            text[: len(rest)] = rest
+            length = len(rest) + _fill(stream, memoryview(text)[len(rest) :])
+            is_last = length < len(text)
+            del text[length:]
             block = Block(text, self, number)
-            if len(text) > LONGEST_LINE and not 0 < self._first_end(text) <= LONGEST_LINE:
-                raise InputError(
-                    f"{block.place(1)} is longer than {LONGEST_LINE >> 20} MiB, the limit for a line."
-                )
-            more = stream.read(_BLOCK_BYTES)
-            end = self._last_end(block, is_last=not more)
-            text = text[end:] + more
+            if length > LONGEST_LINE and not 0 < self._first_end(text) <= LONGEST_LINE:
+                raise InputError(f"{block.place(1)} is longer than {LONGEST_LINE >> 20} MiB, the limit for a line.")
+            end = self._last_end(block, is_last)
+            rest = text[end:]
             if end:
-                del block.text[end:]
+                del text[end:]
                 yield block
                 number += 1
 
@@ -113,6 +115,13 @@ class TextFile:
                 f'{block.place_of_byte(quote)}: a field opens with a quote (") that is not closed.'
             )
         return len(text) if is_last else end
+
+
+def _fill(stream: Any, room: memoryview) -> int:
+    filled = 0
+    while filled < len(room) and (count := stream.readinto(room[filled:])):
+        filled += count
+    return filled
 
 
 @contextmanager

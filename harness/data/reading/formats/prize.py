@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from harness.data.reading.formats.blocks import Block, TextFile
-from harness.data.reading.formats.delimited import RowParser
+from harness.data.reading.formats.row_parser import RowParser
 from harness.data.reading.table import Piece, Table, counted, head_length, head_of
 from harness.errors import InputError
 

@@ -1,0 +1,6 @@
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+def parse(text: NDArray[np.uint8], starts: NDArray[np.int32], values: NDArray[Any]) -> bool: ...

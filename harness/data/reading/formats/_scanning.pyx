@@ -1,0 +1,127 @@
+"""The two passes over delimited text that Arrow's parser does not offer, or not fast enough."""
+
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.string cimport memcpy, memset
+
+import numpy as np
+
+cdef extern from *:
+    """
+    #if defined(_MSC_VER)
+    #include <intrin.h>
+    static int lowest_bit(unsigned __int64 bits) { unsigned long n; _BitScanForward64(&n, bits); return n; }
+    #else
+    #define lowest_bit __builtin_ctzll
+    #endif
+    """
+    int lowest_bit(uint64_t bits) noexcept nogil
+
+cdef enum:
+    LINE_FEED = 10
+    RETURN = 13
+    SPACE = 32
+    QUOTE = 34
+    # Copying this many bytes of any shorter field is quicker than finding out how many it has.
+    SHORT = 16
+    # Counts over so many bytes fit in a byte, which lets the compiler use the widest vectors.
+    RUN = 192
+
+
+def whole_rows(const uint8_t[::1] text, uint8_t separator_end):
+    """Where the last whole row of this CSV text ends, and where a quote opens that is never closed, or -1.
+
+    A quote that is closed in the middle of a field on a later line is a stray one, which would swallow rows.
+    The first result is then -1.
+    """
+    cdef Py_ssize_t position = 0, size = text.shape[0], end = 0, opened = -1
+    cdef bint field_start = True, spans_lines = False
+    cdef uint8_t byte
+    with nogil:
+        while position < size:
+            byte = text[position]
+            position += 1
+            if opened < 0:
+                if byte == QUOTE and field_start:
+                    opened, spans_lines = position - 1, False
+                elif byte == LINE_FEED or (byte == RETURN and position < size):
+                    end = position
+                field_start = byte in (separator_end, LINE_FEED, RETURN) or (field_start and byte == SPACE)
+            elif byte != QUOTE:
+                spans_lines |= byte in (LINE_FEED, RETURN)
+            elif position < size and text[position] == QUOTE:
+                position += 1
+            elif spans_lines and position < size and text[position] not in (separator_end, LINE_FEED, RETURN):
+                end = -1
+                break
+            else:
+                opened = -1
+    return end, opened
+
+
+cdef inline uint64_t as_bits(const uint8_t* flags) noexcept nogil:
+    """64 bytes that are 0 or 1 as 64 bits."""
+    cdef uint64_t bits = 0, word
+    cdef int n
+    for n in range(8):
+        memcpy(&word, flags + 8 * n, 8)
+        bits |= (word * 0x0102040810204080ULL) >> 56 << (8 * n)
+    return bits
+
+
+def field_ends(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t fields):
+    """Where each field of text without quotes ends, after a -1. None unless every line has so many fields."""
+    cdef Py_ssize_t position, row, run, start, length, n, size = text.shape[0], count = 1, lines = 0, returns = 0
+    cdef int32_t[::1] ends = np.empty(size + 1, np.int32)
+    cdef uint8_t[RUN + 64] is_end
+    cdef uint8_t byte, run_lines, run_returns
+    cdef uint64_t bits
+    cdef bint regular
+    with nogil:
+        ends[0] = -1
+        for run in range((size + RUN - 1) // RUN):
+            start = run * RUN
+            length = min(<Py_ssize_t>RUN, size - start)
+            run_lines = run_returns = 0
+            for n in range(length):
+                byte = text[start + n]
+                is_end[n] = (byte == delimiter) | (byte == LINE_FEED)
+                run_lines += byte == LINE_FEED
+                run_returns += byte == RETURN
+            memset(&is_end[length], 0, 64)
+            lines += run_lines
+            returns += run_returns
+            for n in range(0, length, 64):
+                bits = as_bits(&is_end[n])
+                while bits:
+                    ends[count] = start + n + lowest_bit(bits)
+                    count += 1
+                    bits &= bits - 1
+        regular = count - 1 == lines * fields and ends[count - 1] == size - 1
+        for row in range(lines if regular else 0):
+            position = ends[(row + 1) * fields]
+            regular &= text[position] == LINE_FEED
+            returns -= position > 0 and text[position - 1] == RETURN
+    return np.asarray(ends)[:count] if regular and returns == 0 else None
+
+
+def column(const uint8_t[::1] text, const int32_t[::1] ends, Py_ssize_t fields, Py_ssize_t field):
+    """One field of every line, as the starts and the bytes of an Arrow string array."""
+    cdef Py_ssize_t row, start, stop, length, n_rows = (ends.shape[0] - 1) // fields, total = 0
+    cdef int32_t[::1] starts = np.empty(n_rows + 1, np.int32)
+    cdef uint8_t[::1] gathered
+    cdef bint is_last = field == fields - 1
+    with nogil:
+        for row in range(n_rows):
+            start, stop = ends[row * fields + field] + 1, ends[row * fields + field + 1]
+            starts[row] = total
+            total += stop - start - (is_last and stop > start and text[stop - 1] == RETURN)
+        starts[n_rows] = total
+        with gil:
+            gathered = np.empty(total + SHORT, np.uint8)
+        for row in range(n_rows):
+            start, length = ends[row * fields + field] + 1, starts[row + 1] - starts[row]
+            if length <= SHORT and start + SHORT <= text.shape[0]:
+                memcpy(&gathered[starts[row]], &text[start], SHORT)
+            else:
+                memcpy(&gathered[starts[row]], &text[start], length)
+    return np.asarray(starts), np.asarray(gathered)
