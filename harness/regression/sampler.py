@@ -4,7 +4,7 @@ import inspect
 import os
 import signal
 import sys
-from contextlib import chdir, closing
+from contextlib import closing
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
@@ -20,7 +20,7 @@ from harness.regression.environment import relocated
 from harness.regression.messages import PROTOCOL, Briefing, Greeting, Request
 from harness.results.records import MetricRecord, Record, Results, Trial
 from harness.suite.document import Document
-from harness.suite.load import load_suite
+from harness.suite.load import resolve
 from harness.suite.resolved import Suite
 
 
@@ -75,8 +75,7 @@ def _load(briefing: Briefing) -> Suite:
             ]
         # Learning curves are not judged, and the gate decides for itself how often to repeat.
         document.value.update(curves=False, repeats=1)
-    with chdir(folder):
-        suite = load_suite(document)
+    suite = resolve(document, briefing.suite)
     for algorithm in suite.algorithms:
         source = Path(inspect.getfile(type(algorithm.plugin)))
         if source.is_relative_to(briefing.original) and "site-packages" not in source.parts:

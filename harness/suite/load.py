@@ -33,16 +33,14 @@ _DEFAULT_METRICS: dict[Feedback, tuple[str, ...]] = {
 }
 
 
-def load_suite(source: str | PathLike[str] | Mapping[str, Any] | Document) -> Suite:
+def load_suite(source: str | PathLike[str] | Mapping[str, Any]) -> Suite:
     """From a file, the name of a bundled suite, or a dict with the same keys."""
     return resolve(*read_suite(source))
 
 
 def read_suite(source: str | PathLike[str] | Mapping[str, Any]) -> tuple[Document, Path]:
     """The document, and the path that gives it its name and the folder of its relative paths."""
-    if isinstance(source, Document):
-        document, name, folder = source, "suite", Path.cwd()
-    elif isinstance(source, Mapping):
+    if isinstance(source, Mapping):
         return Document(dict(source), "suite"), Path("suite")
     path = find_suite(Path(source))
     return Document.read(path), path
