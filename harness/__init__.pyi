@@ -1,3 +1,8 @@
+from .api.functions import fit as fit
+from .api.functions import load as load
+from .api.functions import run as run
+from .api.recommender import Recommender as Recommender
+from .api.recommender import load_model as load_model
 from .data.features import Features as Features
 from .data.ids import Ids as Ids
 from .data.loaded import Data as Data

@@ -1,10 +1,12 @@
-"""`harness list`: what is registered."""
+"""`harness list` and `harness schema`: what is registered, for people and for editors."""
 
 import inspect
 import json
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+
+from harness.cli.options import PluginFiles
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -14,20 +16,16 @@ if TYPE_CHECKING:
 
 def list_plugins(
     name: Annotated[str | None, typer.Argument(help="A plugin, or a kind such as algorithms.")] = None,
-    plugin: Annotated[
-        list[typer.FileText], typer.Option(metavar="FILE", help="Also load this plugin file.")
-    ] = [],
+    plugins: PluginFiles = None,
 ) -> None:
     """List the plugins and bundled suites, or show one plugin's parameters."""
-    from pathlib import Path
-
     from rich.console import Console
 
     from harness.errors import InputError, suggest
     from harness.plugin.registry import KINDS, Registry
     from harness.suite.bundled import bundled_suites
 
-    registry = Registry(Path(file.name).absolute() for file in plugin)
+    registry = Registry(plugins or ())
     console = Console(markup=False, highlight=False, emoji=False)
     everything = [each for base in KINDS.values() for each in registry.all(base)]
     if name is None or name in KINDS:
@@ -46,6 +44,14 @@ def list_plugins(
         raise InputError("\n".join([unknown, *registry.problems]))
     for problem in registry.problems + registry.conflicts():
         typer.echo(problem, err=True)
+
+
+def schema(plugins: PluginFiles = None) -> None:
+    """Print a JSON Schema for suites, which gives editors completion."""
+    from harness.plugin.registry import Registry
+    from harness.suite.json_schema import suite_schema
+
+    typer.echo(json.dumps(suite_schema(Registry(plugins or ())), indent=1))
 
 
 def _description(registered: "Registered[Any]") -> str:

@@ -2,11 +2,15 @@
 
 import io
 import sys
+from collections.abc import Callable
 
 import typer
 
+from harness.cli.cache import clear_cache
 from harness.cli.inspect import inspect
-from harness.cli.listing import list_plugins
+from harness.cli.listing import list_plugins, schema
+from harness.cli.models import fit, recommend
+from harness.cli.plugins import check, new_plugin
 from harness.cli.regression import compare, gate, history
 from harness.cli.run import report, run
 from harness.errors import InputError, ModelError
@@ -20,13 +24,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-for panel, commands in {
-    "Compare": {"run": run, "report": report, "inspect": inspect},
-    "Plugins": {"list": list_plugins},
-    "Regression tracking": {"compare": compare, "gate": gate, "history": history},
-}.items():
+_PANELS: dict[str, dict[str, Callable[..., None]]] = {
+    "Compare": {"run": run, "report": report, "inspect": inspect, "clear-cache": clear_cache},
+    "Use a model": {"fit": fit, "recommend": recommend},
+    "Plugins": {"list": list_plugins, "new-plugin": new_plugin, "check": check, "schema": schema},
+    "Track regressions": {"compare": compare, "gate": gate, "history": history},
+}
+
+for panel, commands in _PANELS.items():
     for name, command in commands.items():
-        app.command(name, rich_help_panel=panel)(command)  # type: ignore[type-var]
+        app.command(name, rich_help_panel=panel)(command)
 
 
 def main() -> None:

@@ -7,17 +7,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from harness.cli.read_options import with_read_options
+from harness.cli.options import Threads
+from harness.cli.read_options import checked, with_read_options
 
 if TYPE_CHECKING:
     from harness.execution.publish import Published
     from harness.results.records import Results
+    from harness.suite.resolved import Suite
 
 INTERRUPTED = 130
-
-Threads = Annotated[
-    int | None, typer.Option(min=1, max=1024, help="Threads per trial.", show_default="all cores")
-]
 
 
 @with_read_options
@@ -40,10 +38,9 @@ def run(
     from harness.cli.progress import watching
     from harness.execution.publish import check_writable, publish
     from harness.execution.run import Interrupted, run_suite
-    from harness.suite.load import load_suite
 
-    suite, suite_text = load_suite(source), None
-    folder = out or Path("reports", source.stem)
+    suite, suite_text = suite_for(source, read_options)
+    folder = out or Path("reports", source.absolute().stem.strip(".") or "run")
     check_writable(folder)
     command = shlex.join(["harness", *sys.argv[1:]])
     stopped = False
@@ -68,6 +65,23 @@ def run(
     published = publish(results, folder, suite.reporters, suite_text=suite_text)
     _show(results, folder, published)
     raise typer.Exit(INTERRUPTED if stopped else int(bool(results.failures or published.failures)))
+
+
+def suite_for(source: Path, read_options: dict[str, Any]) -> tuple["Suite", str | None]:
+    """The suite at `source`, or the default comparison of the ratings there, with its text."""
+    from harness.errors import InputError
+    from harness.suite.bundled import names_a_suite
+    from harness.suite.default import default_suite
+    from harness.suite.load import load_suite
+
+    if not names_a_suite(source):
+        return default_suite(source, checked(read_options))
+    if read_options:
+        key = next(iter(read_options))
+        raise InputError(
+            f"--{key.replace('_', '-')} is for a file of ratings. In a suite, put `{key}` under `with:`."
+        )
+    return load_suite(source), None
 
 
 def report(folder: Annotated[Path, typer.Argument(metavar="DIR", help="A folder that `run` wrote.")]) -> None:

@@ -8,6 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 
+class UnknownClass(LookupError):
+    """Something was saved by a plugin that is not loaded."""
+
+
 class Stored:
     """An object whose state is arrays, numbers, text, None, other Stored objects, or containers of them.
 
@@ -74,7 +78,7 @@ def unpack(outline: Any, arrays: Sequence[NDArray[Any]]) -> Any:
             return arrays[position]
         case {"class": str(name), "state": state}:
             if name not in Stored._classes:
-                raise LookupError(f"no loaded plugin defines {name}")
+                raise UnknownClass(f"no loaded plugin defines {name}")
             return Stored._classes[name].from_state(unpack(state, arrays))
         case {"dict": pairs}:
             return {unpack(key, arrays): unpack(item, arrays) for key, item in pairs}

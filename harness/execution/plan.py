@@ -9,9 +9,9 @@ from harness.data.mapped import fingerprint
 from harness.data.profile import profile
 from harness.errors import InputError
 from harness.execution.task import FoldKey, Recipe, Task
-from harness.execution.trial import described
 from harness.execution.workspace import Workspace
 from harness.native import Runtime
+from harness.plugin.faults import described
 from harness.results.records import DatasetRecord, Trial
 from harness.suite.load import with_default_metrics
 from harness.suite.resolved import Chosen, ChosenAlgorithm, ChosenDataset, ChosenSplit, Suite
@@ -77,7 +77,7 @@ def make_plan(
 
 def load_dataset(dataset: ChosenDataset, runtime: Runtime) -> Data:
     with _blamed_on(dataset):
-        data = dataset.plugin.load(runtime)
+        data = dataset.loaded or dataset.plugin.load(runtime)
         if not isinstance(data, Data):
             raise InputError(f"`load` must return a harness.Data, not a {type(data).__name__}.")
         if not len(data.ratings):

@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from harness.data.durable import put_in_place
 from harness.errors import InputError
-from harness.execution.trial import described
+from harness.plugin.faults import described
 from harness.plugin.reporter import Reporter
 from harness.results.files import RESULTS_FILE, TALLIES_FILE, save_results
 from harness.results.records import Results

@@ -3,19 +3,16 @@
 import gc
 import importlib
 import mmap
-import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import psutil
 
-import harness
+from harness.data.ratings import Ratings
 from harness.data.stored import pack
-from harness.errors import InputError, ModelError
 from harness.evaluation.folds import cold_share, folds_of
 from harness.evaluation.procedure import evaluate
 from harness.execution import system
@@ -24,6 +21,7 @@ from harness.execution.workspace import Workspace
 from harness.native import Runtime
 from harness.plugin.algorithm import Algorithm
 from harness.plugin.dataset import Split
+from harness.plugin.faults import described
 from harness.plugin.metric import Metric
 from harness.plugin.registry import Registry
 from harness.results.records import Trial
@@ -73,7 +71,7 @@ def run_trial(task: Task, workspace: Workspace, tell: Callable[[Started | int], 
         return task.failed("failed", described(error), **known)
 
 
-def _settle(train: harness.Ratings, test: harness.Ratings, runtime: Runtime) -> None:
+def _settle(train: Ratings, test: Ratings, runtime: Runtime) -> None:
     """Pays what the first trial in a process would otherwise be charged for, in time and in memory."""
     runtime.rng()
     runtime.map(int, runtime.threads)
@@ -81,15 +79,3 @@ def _settle(train: harness.Ratings, test: harness.Ratings, runtime: Runtime) -> 
         array.view(np.uint8)[:: mmap.PAGESIZE].sum()
     gc.collect()
     system.release_freed_memory()
-
-
-def described(error: BaseException) -> str:
-    """The cause on one line, and then the frames outside the harness's own code."""
-    if isinstance(error, InputError | ModelError):
-        cause, error = str(error), error.__cause__ or error
-    else:
-        cause = f"{type(error).__name__}: {error}"
-    core = Path(harness.__file__).parent
-    frames = traceback.extract_tb(error.__traceback__)
-    outside = [frame for frame in frames if not Path(frame.filename).is_relative_to(core)]
-    return "\n".join([cause, "".join(traceback.format_list(outside[-10:]))]).strip()

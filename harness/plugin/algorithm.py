@@ -49,6 +49,10 @@ class Model(Stored, ABC):
         """A fast way to rank for other models: for each of a few queries, a row of all items' scores."""
         return None
 
+    def latent_factors(self) -> Vectors | None:
+        """Each user's and each item's factors, for people to read. Where this is None, they get `vectors`."""
+        return None
+
     def fold_in(self, rows: Ratings, runtime: Runtime) -> "Model | None":
         """A model for new users, with what was learned about items held fixed. None if there is no way.
 

@@ -6,8 +6,11 @@ import harness_suites
 from harness.errors import InputError, suggest
 
 
+FOLDER = Path(harness_suites.__file__).parent
+
+
 def bundled_suites() -> dict[str, Path]:
-    return {path.stem: path for path in sorted(Path(harness_suites.__file__).parent.glob("*.yaml"))}
+    return {path.stem: path for path in sorted(FOLDER.glob("*.yaml"))}
 
 
 def find_suite(given: Path) -> Path:
@@ -19,3 +22,10 @@ def find_suite(given: Path) -> Path:
         return bundled[str(given)]
     neighbours = [str(path) for path in given.parent.glob("*.y*ml")]
     raise InputError(f"{given}: no such file or bundled suite. {suggest(given, [*bundled, *neighbours])}")
+
+
+def names_a_suite(given: Path) -> bool:
+    """Whether a path that could also be a file of ratings is meant as a suite."""
+    if given.suffix.lower() in (".yaml", ".yml"):
+        return True
+    return not given.suffix and not given.is_file() and (str(given) in bundled_suites() or not given.exists())

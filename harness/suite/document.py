@@ -48,6 +48,10 @@ class Document:
                 content = file.read(MOST_BYTES + 1)
         except OSError as error:
             raise InputError(f"{path}: {error.strerror}.") from None
+        return cls.parse(content, path)
+
+    @classmethod
+    def parse(cls, content: bytes, path: Path) -> Self:
         if len(content) > MOST_BYTES:
             raise InputError(f"{path}: a suite may hold at most {MOST_BYTES // 1024} KB.")
         try:
@@ -109,7 +113,8 @@ class _Builder:
             if isinstance(event, yaml.NodeEvent):
                 if value is not None and not (isinstance(event, yaml.ScalarEvent) and not event.value):
                     raise _problem(event, "a second YAML document starts here, and a suite is only one")
-                value = self._value(event, ()) or value
+                found = self._value(event, ())
+                value = value if found is None else found
         return value
 
     def _count(self, event: Any, place: Place) -> None:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Generic
 
 from harness.data.filters import Filters
+from harness.data.loaded import Data
 from harness.data.parameters import Plugin
 from harness.evaluation.settings import Procedure
 from harness.plugin.algorithm import Algorithm
@@ -30,6 +31,8 @@ class Chosen(Generic[P]):
 @dataclass(frozen=True)
 class ChosenDataset(Chosen[Dataset]):
     filters: Filters
+    #: Set where the data has been read already, or never was a file.
+    loaded: Data | None = None
 
     def entry(self) -> dict[str, Any]:
         return super().entry() | {"filters": self.filters.model_dump(mode="json")}

@@ -62,8 +62,8 @@ class Baseline(harness.IterativeAlgorithm):
     """
 
     n_epochs: int = harness.parameter(10, "Rounds of item means, then user means.", ge=1)
-    user_damping: float = harness.parameter(3.0, "Shrinks b_u as this many average ratings would.", ge=0)
-    item_damping: float = harness.parameter(3.0, "Shrinks b_i as this many average ratings would.", ge=0)
+    user_damping: float = harness.parameter(2.0, "Shrinks b_u as this many average ratings would.", ge=0)
+    item_damping: float = harness.parameter(2.0, "Shrinks b_i as this many average ratings would.", ge=0)
 
     def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[FactorModel]:
         rounds = damped_biases(train, self.user_damping, self.item_damping, runtime)

@@ -59,6 +59,9 @@ class FactorModel(harness.Model):
     def _item_vectors(self) -> NDArray[np.float32]:
         return np.column_stack((self.item_factors[:, : self.factors], self.item_biases))
 
+    def latent_factors(self) -> harness.Vectors:
+        return harness.Vectors(self.user_factors[:, : self.factors], self.item_factors[:, : self.factors])
+
     def fold_in(self, rows: harness.Ratings, runtime: harness.Runtime) -> "FactorModel":
         """Each new (p_u, b_u) is its posterior mean, with the trained users as the prior."""
         trained = np.column_stack((self.user_factors[:, : self.factors], self.user_biases))

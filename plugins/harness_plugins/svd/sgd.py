@@ -16,7 +16,10 @@ from harness_plugins.svd import _sgd
 from harness_plugins.svd.grid import Grid
 from harness_plugins.svd.model import FactorModel
 
-K = dict(s0=0.02, s1=0.002, a=0.02, b=0.6, c=0.5, d=3.0, bs=0.5)
+# The "auto" settings, chosen on validation rows of five data sets with 3 to 200 ratings per user.
+_FIRST_STEP, _LAST_STEP = 0.02, 0.001
+_BIAS_DAMPING = 2.0
+_LEAST_PENALTY, _RARE_PENALTY = 0.03, 1.5
 
 
 class Side:
@@ -44,21 +47,23 @@ class SGD(harness.IterativeAlgorithm):
     regularization: Annotated[float, Field(ge=0)] | Literal["auto"] = harness.parameter(
         "auto", "The penalty λ. auto gives each user and item its own, larger for those with few ratings."
     )
-    init_std: float = harness.parameter(0.02, "The standard deviation of the starting factors.", ge=0)
+    init_std: float = harness.parameter(0.01, "The standard deviation of the starting factors.", ge=0)
     standardize: bool = harness.parameter(
         True, "Measure ratings in standard deviations, so that settings mean the same on every scale."
     )
 
     def _steps(self) -> NDArray[np.float64]:
         if self.learning_rate == "auto":
-            return np.linspace(K["s0"], K["s1"], self.n_epochs)
+            return np.linspace(_FIRST_STEP, _LAST_STEP, self.n_epochs)
         return np.full(self.n_epochs, self.learning_rate)
 
     def _penalties(self, counts: NDArray[np.int64]) -> NDArray[np.float32]:
         if self.regularization != "auto":
             return np.full((len(counts), 2), self.regularization, np.float32)
         counts = np.maximum(counts, 1)
-        return np.column_stack((K["d"] / counts, K["a"] + K["b"] / counts ** K["c"])).astype(np.float32)
+        # counts ** 0.75, by square roots, which round alike on every CPU.
+        factors = _LEAST_PENALTY + _RARE_PENALTY / np.sqrt(counts * np.sqrt(counts))
+        return np.column_stack((_BIAS_DAMPING / counts, factors)).astype(np.float32)
 
     def _descend(
         self, train: harness.Ratings, runtime: harness.Runtime, unit: float, biased: bool

@@ -1,0 +1,1 @@
+"""The Python interface, in users' own ids."""

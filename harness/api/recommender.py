@@ -1,0 +1,246 @@
+"""A trained model that speaks in the user's own ids."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from harness.api.model_file import read_model, write_model
+from harness.api.spare import with_empty_row, with_spares
+from harness.data import reading
+from harness.data.ids import Ids
+from harness.data.ratings import Catalog, Queries, Ratings, SparseRows
+from harness.data.stored import Stored
+from harness.errors import InputError
+from harness.evaluation import procedure as procedures
+from harness.evaluation.ranking import last_queries, top_items
+from harness.evaluation.scoring import predict
+from harness.evaluation.settings import Procedure
+from harness.evaluation.training import Progress
+from harness.execution.system import usable_cores
+from harness.native import Runtime
+from harness.plugin.algorithm import Algorithm, Model, Output, Vectors
+from harness.plugin.metric import Metric
+from harness.plugin.registry import Registry
+
+MOST_CELLS = 100_000_000
+
+
+@dataclass(eq=False, kw_only=True, repr=False)
+class Recommender(Stored):
+    """What `harness.fit` returns. An unknown user or item is answered as one with no ratings.
+
+    Where `times` or `context` are not given, those of each user's last rating are used.
+    """
+
+    algorithm: str
+    parameters: dict[str, Any]
+    model: Model
+    output: Output
+    scale: tuple[float, float]
+    #: Its last user and last item are the spares that stand for unknown ids.
+    catalog: Catalog
+    #: The fields of a SparseRows: each user's training items and values.
+    seen: tuple[NDArray[Any], ...]
+    last: Queries
+
+    def __post_init__(self) -> None:
+        #: How many threads answer queries. It never changes an answer.
+        self.threads = len(usable_cores())
+
+    def __repr__(self) -> str:
+        sizes = f"{len(self.catalog.user_ids) - 1:,} users, {len(self.catalog.item_ids) - 1:,} items"
+        return f"<Recommender {self.algorithm}: {sizes}>"
+
+    @property
+    def users(self) -> list[str]:
+        return list(self.catalog.user_ids)[:-1]
+
+    @property
+    def items(self) -> list[str]:
+        return list(self.catalog.item_ids)[:-1]
+
+    def predict(
+        self, users: Any = None, items: Any = None, times: Any = None, context: Any = None
+    ) -> NDArray[np.float64]:
+        """One prediction per pair, clipped to the scale. A lone user, item or time goes with every pair.
+
+        `context` is a DataFrame or a dict of columns. A model of a plain feature table takes only that.
+        """
+        if self.catalog.has_ids and (users is None or items is None):
+            raise InputError("predict needs users and items.")
+        return self._clipped(self._scores(self._queries(users, items, times, context)))
+
+    def recommend(
+        self,
+        users: Any = None,
+        n: int = 10,
+        times: Any = None,
+        context: Any = None,
+        exclude_seen: bool = True,
+    ) -> pd.DataFrame:
+        """Each user's n best items, as rows of user, rank, item and unclipped score. By default, for all."""
+        if not self.catalog.has_ids or n < 1:
+            raise InputError("recommend needs a model with items, and an n of 1 or more.")
+        users = _listed(self.users if users is None else users)
+        queries = self._queries(users, None, times, context)
+        spare = len(self.catalog.item_ids) - 1
+        seen = SparseRows(*self.seen) if exclude_seen else None
+        top = top_items(self.model, queries, seen, spare + 1, n + 1, Runtime(0, self.threads))
+        real = (top >= 0) & (top != spare)
+        ranks = real.cumsum(axis=1)
+        rows, places = np.nonzero(real & (ranks <= n))
+        items = top[rows, places]
+        return pd.DataFrame(
+            {
+                "user": pd.Series(users).array.take(rows % max(1, len(users))),
+                "rank": ranks[rows, places],
+                "item": self.catalog.item_ids.to_arrow().take(items).to_pandas(),
+                "score": self._scores(replace(queries.take(rows), items=items)),
+            }
+        )
+
+    def complete(self, keep_known: bool = True) -> pd.DataFrame:
+        """The whole matrix of a small problem, with users down the side and items across the top."""
+        n_users, n_items = len(self.catalog.user_ids) - 1, len(self.catalog.item_ids) - 1
+        if n_users * n_items > MOST_CELLS:
+            raise InputError(
+                f"{n_users:,} × {n_items:,} is over the limit of {MOST_CELLS:,} cells. Use recommend."
+            )
+        matrix = np.empty((n_users, n_items))
+        step = max(1, 2**20 // n_items)
+        for first in range(0, n_users, step):
+            users, items = np.indices(matrix[first : first + step].shape).reshape(2, -1)
+            queries = replace(self.last.take(first + users), items=items)
+            matrix[first : first + step] = self._clipped(self._scores(queries)).reshape(-1, n_items)
+        if keep_known:
+            starts, items, values = self.seen
+            matrix[np.repeat(np.arange(n_users + 1), np.diff(starts)), items] = values
+        return pd.DataFrame(matrix, pd.Index(self.users, name="user"), pd.Index(self.items, name="item"))
+
+    @property
+    def user_factors(self) -> pd.DataFrame:
+        return pd.DataFrame(self._factors().queries[:-1], pd.Index(self.users, name="user"), copy=True)
+
+    @property
+    def item_factors(self) -> pd.DataFrame:
+        return pd.DataFrame(self._factors().items[:-1], pd.Index(self.items, name="item"), copy=True)
+
+    def fold_in(self, ratings: Any, **options: Any) -> "Recommender":
+        """A recommender for new users, from their ratings and without retraining. This one is unchanged.
+
+        `ratings` and `options` are as for `harness.load`. Ratings of unknown items are left out.
+        """
+        settings = reading.ReadOptions.model_validate({"feedback": self.catalog.feedback} | options)
+        new = ratings if isinstance(ratings, Ratings) else reading.read(ratings, settings).ratings
+        items = reading.id_numbers(self.catalog.item_ids, new.catalog.item_ids.to_arrow())[new.items]
+        known = items >= 0
+        if not known.any():
+            raise InputError("the model knows none of the items that these users rated.")
+        rows = Ratings(
+            users=new.users[known],
+            items=items[known],
+            values=new.values[known],
+            times=self._times_of_new(new, known),
+            catalog=replace(self.catalog, user_ids=with_empty_row(new.catalog.user_ids), user_features=None),
+        )
+        runtime = Runtime(0, self.threads)
+        model = self.model.fold_in(rows, runtime)
+        if model is None:
+            raise InputError(f"{self.algorithm} cannot fold in new users. Fit it again with their ratings.")
+        last = last_queries(rows)
+        if (features := self.last.features) is not None:
+            last = replace(last, features=features.take(np.full(len(last), -1)))
+        return replace(self, model=model, catalog=rows.catalog, seen=tuple(rows.by_user(runtime)), last=last)
+
+    def save(self, path: str | PathLike[str]) -> None:
+        """Writes one file, which holds the training ratings too, for leaving seen items out."""
+        write_model(Path(path), self.algorithm, self)
+
+    def _times_of_new(self, new: Ratings, known: NDArray[np.bool_]) -> NDArray[np.int64] | None:
+        if self.last.times is None:
+            return None
+        return np.full(known.sum(), self.last.times.max()) if new.times is None else new.times[known]
+
+    def _queries(self, users: Any, items: Any, times: Any, context: Any) -> Queries:
+        columns: dict[str, Any] = {
+            "users": _numbers(self.catalog.user_ids, users),
+            "items": _numbers(self.catalog.item_ids, items),
+        }
+        if times is not None:
+            columns["times"] = reading.times_of(_listed(times))
+        if context is not None:
+            if self.last.features is None:
+                raise InputError("the model was trained without context.")
+            table = {name: _listed(column) for name, column in context.items()}
+            columns["features"] = reading.context_of(table, self.last.features)
+        lengths = {name: len(column) for name, column in columns.items() if len(column) != 1}
+        if len(set(lengths.values())) > 1:
+            raise InputError(f"the arguments differ in length: {lengths}.")
+        count = next(iter(lengths.values()), 1)
+        for name in columns.keys() - lengths.keys():
+            columns[name] = columns[name].take(np.zeros(count, np.intp))
+        return replace(self.last.take(columns["users"]), **columns)
+
+    def _scores(self, queries: Queries) -> NDArray[np.float64]:
+        return predict(self.model, queries, Runtime(0, self.threads))
+
+    def _clipped(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
+        return scores if self.output == "score" else np.clip(scores, *self.scale)
+
+    def _factors(self) -> Vectors:
+        factors = self.model.latent_factors() or self.model.vectors(self.last)
+        if factors is None:
+            raise InputError(f"{self.algorithm} has no factors.")
+        return factors
+
+
+def load_model(path: str | PathLike[str], plugins: Iterable[str | PathLike[str]] = ()) -> Recommender:
+    """Reads what `save` wrote. `plugins` are the files that define the model, if no installed package does."""
+    Registry(Path(file).absolute() for file in plugins)
+    return read_model(Path(path), Recommender)
+
+
+def train_recommender(
+    name: str,
+    algorithm: Algorithm,
+    procedure: Procedure,
+    metrics: Mapping[str, Metric],
+    ratings: Ratings,
+    runtime: Runtime,
+    on_epoch: Progress = lambda epoch: None,
+) -> Recommender:
+    if reason := algorithm.refusal(ratings) if len(ratings) else "it has no rows":
+        raise InputError(f"'{name}' cannot run on this data: {reason.rstrip('.')}.")
+    rows = with_spares(ratings)
+    fitted = procedures.fit(algorithm, procedure, metrics, rows, runtime, on_epoch)
+    output = fitted.algorithm.output_for(rows)
+    recommender = Recommender(
+        algorithm=name,
+        parameters=fitted.algorithm.model_dump(mode="json"),
+        model=fitted.model,
+        output=output,
+        scale=(0.0, 1.0) if output == "probability" else rows.scale,
+        catalog=rows.catalog,
+        seen=tuple(rows.by_user(runtime)),
+        last=last_queries(rows),
+    )
+    recommender.threads = runtime.threads
+    return recommender
+
+
+def _listed(values: Any) -> Any:
+    return values if pd.api.types.is_list_like(values) else [values]
+
+
+def _numbers(ids: Ids, values: Any) -> NDArray[np.int32]:
+    spare = np.int32(len(ids) - 1)
+    if values is None:
+        return np.array([spare])
+    numbers = reading.id_numbers(ids, _listed(values))
+    return np.where(numbers < 0, spare, numbers)

@@ -1,0 +1,1 @@
+"""`harness new-plugin`: the files of a new plugin package."""
