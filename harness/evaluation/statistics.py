@@ -22,23 +22,24 @@ LEVEL = 0.05
 class Estimate:
     """A score, and how much it rests on each user."""
 
-    value: float
+    #: The score on each fold.
+    folds: NDArray[np.float64]
+    #: Each user's part of the mean behind the score.
+    parts: NDArray[np.float64]
     #: How far the score moves when each user is left out.
     shifts: NDArray[np.float64]
-    #: Each user's share of what was scored.
-    shares: NDArray[np.float64]
+    #: Degrees of freedom, from the effective number of users: a few heavy users make a small sample.
+    freedom: float
 
     @property
-    def freedom(self) -> float:
-        """Degrees of freedom, from the effective number of users: a few heavy users make a small sample."""
-        squares = self.shares**2
-        return max(1.0, float(squares.sum() ** 2 / (squares**2).sum()) - 1)
+    def value(self) -> float:
+        return float(self.folds.mean())
 
     def margin(self) -> float:
         """Half the width of the confidence interval."""
         from scipy.special import stdtrit
 
-        return float(stdtrit(self.freedom, 1 - LEVEL / 2)) * _standard_error(self.shifts)
+        return float(stdtrit(self.freedom, 1 - LEVEL / 2)) * _length(self.shifts)
 
 
 def estimate(folds: Sequence[Sequence[Tally]], power: float = 1.0) -> Estimate | None:
@@ -46,20 +47,22 @@ def estimate(folds: Sequence[Sequence[Tally]], power: float = 1.0) -> Estimate |
 
     A fold has one tally per repeat. Repeats score the same rows, so they are averaged and add no evidence.
     """
-    n_users = max(len(tally.sums) for repeats in folds for tally in repeats)
-    value, shifts, shares = 0.0, np.zeros(n_users), np.zeros(n_users)
-    for repeats in folds:
+    scores = np.zeros(len(folds))
+    parts, shifts, shares = np.zeros((3, len(folds[0][0].sums)))
+    for fold, repeats in enumerate(folds):
         weight = 1 / (len(folds) * len(repeats))
         for tally in repeats:
-            if np.count_nonzero(tally.counts) < 2:
+            if np.count_nonzero(tally.counts) < 2 or len(tally.sums) != len(parts):
                 return None
-            sums, counts = tally.sums.astype(np.float64), tally.counts.astype(np.float64)
+            sums, counts = np.asarray(tally.sums, np.float64), np.asarray(tally.counts, np.float64)
             total, rows = sums.sum(), counts.sum()
             score = (total / rows) ** power
-            value += weight * float(score)
-            shifts[: len(sums)] += weight * (((total - sums) / (rows - counts)) ** power - score)
-            shares[: len(sums)] += weight / rows * counts
-    return Estimate(value, shifts, shares) if np.isfinite(shifts).all() else None
+            scores[fold] += score / len(repeats)
+            shifts += weight * (((total - sums) / (rows - counts)) ** power - score)
+            parts += weight / rows * sums
+            shares += weight / rows * counts
+    effective_users = (_length(shares) ** 2 / _length(shares**2)) ** 2
+    return Estimate(scores, parts, shifts, max(effective_users - 1, 1)) if np.isfinite(shifts).all() else None
 
 
 def paired_p_value(first: Estimate, second: Estimate) -> float:
@@ -69,9 +72,14 @@ def paired_p_value(first: Estimate, second: Estimate) -> float:
     # Sums that are added in another order differ in their last digits, and that is no difference.
     if math.isclose(first.value, second.value, rel_tol=1e-9):
         return 1.0
-    error = _standard_error(first.shifts - second.shifts)
+    error = _length(first.shifts - second.shifts)
+    if len(gaps := first.folds - second.folds) > 1:
+        # A lucky fit helps all users at once, so it shows only in how the gap varies from fold to fold.
+        error = max(error, gaps.std(ddof=1) / math.sqrt(len(gaps)))
     distance = abs(first.value - second.value) / error if error else math.inf
-    return 2 * float(stdtr(min(first.freedom, second.freedom), -distance))
+    # However alike they are, k users who differ say no more than k coins that fall on the same side.
+    floor = 2 * 0.5 ** np.count_nonzero(first.parts != second.parts)
+    return min(1.0, max(float(floor), 2 * float(stdtr(min(first.freedom, second.freedom), -distance))))
 
 
 def pairwise_p_values(estimates: Sequence[Estimate]) -> NDArray[np.float64]:
@@ -97,5 +105,6 @@ def holm(p_values: Sequence[float]) -> NDArray[np.float64]:
     return corrected
 
 
-def _standard_error(shifts: NDArray[np.float64]) -> float:
-    return math.sqrt(np.einsum("u,u->", shifts, shifts))
+def _length(vector: NDArray[np.float64]) -> float:
+    # Not a BLAS dot product, whose last digits depend on the number of threads.
+    return math.sqrt(np.einsum("u,u->", vector, vector))

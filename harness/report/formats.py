@@ -29,7 +29,7 @@ def duration(seconds: float) -> str:
 
 
 def memory(megabytes: float) -> str:
-    return f"{megabytes:,.0f} MB"
+    return f"{megabytes:,.0f} MB" if megabytes >= 1 else "<1 MB"
 
 
 def ratio(value: float) -> str:

@@ -10,7 +10,7 @@ from typing import Any
 from harness.report import formats
 from harness.report.formats import setting
 from harness.report.leaderboard import Board, Standing, grouped
-from harness.report.tables import Cell, Column, algorithm_column, text_column
+from harness.report.tables import Cell, Column, algorithm_column
 from harness.results.records import MetricRecord, TuningRecord
 
 
@@ -130,19 +130,25 @@ def choice_columns(board: Board) -> list[Column]:
     """What tuning chose for each algorithm, and in how many folds. Empty if nothing was tuned."""
     tuned = {row.label: records for row in board.standings if (records := _tuning_records(row))}
 
-    def choices(records: list[TuningRecord]) -> str:
+    def choices(records: list[TuningRecord]) -> Cell:
         counts = Counter(formats.settings(record.chosen) for record in records).most_common()
-        if len(records) == 1:
-            return counts[0][0]
-        return "; ".join(f"{choice} ({formats.counted(count, 'fold')})" for choice, count in counts)
+        texts = [f"{choice} ({formats.counted(count, 'fold')})" for choice, count in counts]
+        edges = [name for name in records[0].chosen if all(_at_edge(record, name) for record in records)]
+        advice = f"The best {formats.listed(edges)} may lie beyond the values tried." if edges else ""
+        return Cell("; ".join(texts) if len(counts) > 1 else counts[0][0], aside=advice)
 
     columns = [
         algorithm_column(tuned),
-        text_column("chosen", [choices(records) for records in tuned.values()]),
-        text_column("by", [records[0].metric for records in tuned.values()]),
+        Column("chosen", [choices(records) for records in tuned.values()], numeric=False),
         Column("tried", [Cell(str(len(records[0].candidates))) for records in tuned.values()]),
     ]
     return columns if tuned else []
+
+
+def _at_edge(record: TuningRecord, name: str) -> bool:
+    tried = _in_order([candidate.parameters.get(name) for candidate in record.candidates])
+    numeric = all(isinstance(value, int | float) for value in tried)
+    return numeric and len(tried) > 2 and record.chosen.get(name) in {tried[0], tried[-1]} - {0}
 
 
 def breakdowns(board: Board) -> list[Grid]:

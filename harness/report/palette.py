@@ -41,9 +41,8 @@ def trial_styles(trials: Iterable[Trial]) -> dict[str, Style]:
     styles: dict[str, Style] = {}
     for family, members in zip(styles_of(families).values(), families.values(), strict=True):
         for place, label in enumerate(members):
-            darkness = (place / (len(members) - 1) - 0.5) * 0.7 if len(members) > 1 else 0
-            marker = MARKERS[(family.number + place) % len(MARKERS)]
-            styles[label] = Style(len(styles), _shade(family.colour, darkness), marker)
+            darkness = (place / (len(members) - 1) - 0.5) * 0.9 if len(members) > 1 else 0
+            styles[label] = Style(len(styles), _shade(family.colour, darkness), family.marker)
     return styles
 
 

@@ -34,6 +34,8 @@ class Column:
     numeric: bool = True
     #: A second line for the heading.
     note: str = ""
+    #: Whether a phone may leave the column out.
+    minor: bool = False
 
 
 def text_column(heading: str, texts: list[str]) -> Column:
@@ -104,13 +106,13 @@ def cost_columns(board: Board) -> list[Column]:
             value = row.cost(column)
             marks = CACHED * row.cached + (f"[{letters[row.label]}]" if row.elsewhere else "")
             order = value if row.whole and not row.elsewhere else None
-            cells.append(Cell(written(value), order, marks) if value else Cell())
+            cells.append(Cell() if value is None else Cell(written(value), order, marks))
         return Column(heading, cells)
 
     columns = [
-        cost("tune", "tune_seconds", formats.duration),
         cost("fit", "fit_seconds", formats.duration),
         _relative_fit(board),
+        cost("tune", "tune_seconds", formats.duration),
         cost("predict", "predict_seconds", formats.duration),
         cost("memory", "peak_memory_mb", formats.memory),
     ]
@@ -164,10 +166,9 @@ def _whole_rows(
 
 def first_metric_evidence(board: Board) -> list[Column]:
     """What stands beside the first metric: its interval, the gap to the best, and the test of that gap."""
-    columns = (
-        build(board, m) for m in board.metrics[:1] for build in (interval_column, gap_column, p_column)
-    )
-    return [replace(column, note="") for column in filled(columns)]
+    builders = (interval_column, gap_column, p_column)
+    columns = (build(board, metric) for metric in board.metrics[:1] for build in builders)
+    return [replace(column, note="", minor=True) for column in filled(columns)]
 
 
 def evidence_columns(board: Board) -> list[Column]:

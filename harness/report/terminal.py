@@ -18,6 +18,8 @@ _GAP = 2
 
 def print_leaderboard(results: Results, console: Console) -> None:
     """For each data set and split: the table, the answer, and the trials that failed."""
+    # In a log, a sentence stays on one line, where a search finds it.
+    in_a_log = not console.is_terminal
     shown: set[str] = set()
     for board in boards_of(results):
         console.print()
@@ -26,13 +28,13 @@ def print_leaderboard(results: Results, console: Console) -> None:
         for columns in _fitted(board, console.width):
             console.print()
             console.print(_table(columns))
-        if legend := verdict.legend(board):
-            console.print(Text(printable(" ".join(legend)), "dim"))
+        for note in verdict.legend(board):
+            console.print(Text(printable(note), "dim"))
         console.print()
         first, *rest = map(printable, verdict.answer(board))
-        console.print(Text(" ").join([Text(first, "bold"), *map(Text, rest)]))
+        console.print(Text(" ").join([Text(first, "bold"), *map(Text, rest)]), soft_wrap=in_a_log)
         for failure in verdict.failures(board):
-            console.print(Text(printable(failure.summary), "red"), soft_wrap=True)
+            console.print(Text(printable(failure.summary), "red"), soft_wrap=in_a_log)
             if failure.detail and failure.detail not in shown:
                 shown.add(failure.detail)
                 lines = "\n".join(map(printable, failure.detail.splitlines()))

@@ -13,6 +13,7 @@ CACHED = "†"
 TIED = "≈"
 BEST = "*"
 
+_FEW_TEST_ROWS = 1000
 _OUTCOMES = {"timeout": "timed out", "out_of_memory": "ran out of memory", "interrupted": "was interrupted"}
 
 
@@ -39,26 +40,28 @@ def answer(board: Board) -> list[str]:
     if not others:
         return [f"{best.label} is the only algorithm ranked, with {score}.", *_other_leaders(board)]
 
-    opening, quick, equals = (
-        f"{best.label} is the most accurate, with {score}",
-        fastest(board),
-        as_good(board),
-    )
-    if quick and quick is not best:
-        sentences = [f"{opening}; {quick.label} is the fastest that is as good."]
-        sentences.append(f"It fits in {fit_time(quick)}, against {fit_time(best)}.")
-    elif equals:
-        sentences = [f"{opening}, and the fastest of those that are as good." if quick else f"{opening}."]
-    else:
-        gap = abs(others[0].scores[metric].mean - best.scores[metric].mean)
-        lead = f"{gap:.{places}f} ahead of {others[0].label}"
-        if any(standing.scores[metric].p_value is None for standing in others):
-            sentences = [f"{opening}, {lead}.", "Without per-user scores, the gap is untested."]
-        else:
-            sentences = [f"{opening}, and no other is as good.", f"It is {lead}."]
-    if equals:
-        sentences.append(f"{listed(row.label for row in equals)} cannot be told apart from {best.label}.")
-    return sentences + _other_leaders(board)
+    opening = f"{best.label} is the most accurate, with {score}"
+    if as_good(board):
+        return [*_among_equals(board, opening), *_other_leaders(board)]
+    gap = abs(others[0].scores[metric].mean - best.scores[metric].mean)
+    lead = f"{gap:.{places}f} ahead of {others[0].label}"
+    if any(standing.scores[metric].p_value is None for standing in others):
+        untested = f"The gap is untested, since there is no {metric} for each of several users."
+        return [f"{opening}, {lead}.", untested, *_other_leaders(board)]
+    return [f"{opening}, and no other is as good.", f"It is {lead}.", *_other_leaders(board)]
+
+
+def _among_equals(board: Board, opening: str) -> list[str]:
+    best, quick = board.ranked[0], fastest(board)
+    ties = f"{listed(row.label for row in as_good(board))} cannot be told apart from {best.label}."
+    if (rows := sum(fold.test_rows for fold in board.folds)) < _FEW_TEST_ROWS:
+        ties += f" With {counted(rows, 'test row')}, only a large difference could show."
+    if quick is None:
+        return [f"{opening}.", ties]
+    if quick is best:
+        return [f"{opening}, and the fastest of those that are as good.", ties]
+    times = f"{quick.label} fits in {fit_time(quick)}, and {best.label} in {fit_time(best)}."
+    return [f"{opening}; {quick.label} is the fastest that is as good.", ties, times]
 
 
 def as_good(board: Board) -> list[Standing]:
@@ -78,6 +81,8 @@ def fastest(board: Board) -> Standing | None:
 
 def fit_time(standing: Standing) -> str:
     caveats = ["cached"] * standing.cached + ["on another machine"] * bool(standing.elsewhere)
+    if tuning := standing.cost("tune_seconds"):
+        caveats.append(f"after {duration(tuning)} of tuning")
     return duration(standing.fit_seconds or 0) + (f" ({', '.join(caveats)})" if caveats else "")
 
 

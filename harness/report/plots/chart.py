@@ -74,8 +74,8 @@ class Chart:
         self.height = math.ceil(key_top + math.ceil(len(entries) / columns) * _KEY_ROW + 6)
 
         self.figure = Figure((width / _POINTS_PER_INCH, self.height / _POINTS_PER_INCH))
-        to_inches = Affine2D().scale(1, -1).translate(0, self.height).scale(1 / _POINTS_PER_INCH)
-        self._pixels = to_inches + self.figure.dpi_scale_trans
+        self._upright = Affine2D().scale(1 / _POINTS_PER_INCH) + self.figure.dpi_scale_trans
+        self._pixels = Affine2D().scale(1, -1).translate(0, self.height) + self._upright
         self._draw_header()
         self._draw_y_axis(y_ticks)
         self._draw_x_axis(key_top - LINE + 2)
@@ -116,8 +116,8 @@ class Chart:
     def curve(self, xs: ArrayLike, ys: ArrayLike, style: Style) -> None:
         """An algorithm's line, cut off where it leaves the plot."""
         line = Line2D(np.asarray(xs), np.asarray(ys), color=style.colour, linewidth=1.6)
-        area = Bbox.from_extents(self.left, self.bottom, self.right, self.top)
-        line.set_clip_box(TransformedBbox(area, self._pixels))
+        area = Bbox.from_extents(self.left, self.height - self.bottom, self.right, self.height - self.top)
+        line.set_clip_box(TransformedBbox(area, self._upright))
         self._add(line, style)
 
     def markers(

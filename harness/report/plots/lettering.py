@@ -2,6 +2,7 @@
 
 import bisect
 from functools import cache
+from pathlib import Path
 
 from matplotlib.font_manager import FontProperties, findfont, fontManager, get_font
 from matplotlib.textpath import text_to_path
@@ -31,7 +32,8 @@ def _family_with(letter: str) -> str | None:
 @cache
 def _installed() -> dict[str, set[int]]:
     # The last-resort font claims every letter, and draws a box for each.
-    files = {font.name: font.fname for font in fontManager.ttflist if not font.name.startswith("Last Resort")}
+    fonts = (font for font in fontManager.ttflist if not font.name.startswith("Last Resort"))
+    files = {font.name: font.fname for font in fonts if Path(font.fname).exists()}
     return {family: set(get_font(file).get_charmap()) for family, file in sorted(files.items())}
 
 
