@@ -112,10 +112,10 @@ cdef inline void take_step(const Problem* m, Py_ssize_t member, float* step, flo
     m.doubts[member] = moved / (2 * (1 + m.overshoot) * (m.starts[member + 1] - m.starts[member]))
 
 
-cdef hot draw_members(
-    Problem problem, const int32_t* members, Py_ssize_t count, float* scratch
+cdef inline void draw_in_turn(
+    Problem m, Py_ssize_t width, const int32_t* members, Py_ssize_t count, float* scratch
 ) noexcept nogil:
-    cdef Problem m = problem
+    m.width = width
     cdef float* slope = scratch
     cdef float* whitened = slope + m.width
     cdef float* normals = whitened + m.width
@@ -142,6 +142,16 @@ cdef hot draw_members(
             whitened[lane] = overrelaxed(whitened[lane], normals[lane], m.overshoot)
         solve_upper(gram, whitened, step, m.size, m.width)
         take_step(&m, member, step, designs)
+
+
+cdef hot draw_members(Problem m, const int32_t* members, Py_ssize_t count, float* scratch) noexcept nogil:
+    # The usual widths are compiled apart, with their short loops unrolled.
+    if m.width == LANES:
+        draw_in_turn(m, LANES, members, count, scratch)
+    elif m.width == 2 * LANES:
+        draw_in_turn(m, 2 * LANES, members, count, scratch)
+    else:
+        draw_in_turn(m, m.width, members, count, scratch)
 
 
 def draw_vectors(

@@ -7,10 +7,9 @@ from libc.string cimport memset
 from harness.native.random cimport stream
 from harness.native.vector cimport hot
 from harness_plugins.bayesian_fm.draws cimport Error
-from harness_plugins.bayesian_fm.normal cimport draw_between, fill_normal, fill_uniform, logarithm
+from harness_plugins.bayesian_fm.normal cimport NORMAL_BATCH, draw_between, fill_normal, fill_uniform, logarithm
 
 cdef enum:
-    BATCH = 256
     # A level is stored in one byte.
     LEVELS = 256
 
@@ -115,28 +114,30 @@ cdef hot draw_cuts(Ordinal m, Py_ssize_t first, Py_ssize_t stop, uint64_t* state
 
 
 cdef hot draw_latents(Ordinal m, Py_ssize_t owner, Py_ssize_t stop, uint64_t* state) noexcept nogil:
-    cdef float lows[BATCH]
-    cdef float highs[BATCH]
-    cdef float draws[BATCH]
-    cdef float scores[BATCH]
+    cdef float lows[NORMAL_BATCH]
+    cdef float highs[NORMAL_BATCH]
+    cdef float draws[NORMAL_BATCH]
+    cdef float scores[NORMAL_BATCH]
+    cdef float roots[NORMAL_BATCH]
     cdef const float* cut
-    cdef float root
     cdef Py_ssize_t first = m.starts[owner], length, n
     while first < m.starts[stop]:
-        length = min(<Py_ssize_t>BATCH, m.starts[stop] - first)
+        length = min(<Py_ssize_t>NORMAL_BATCH, m.starts[stop] - first)
         for n in range(length):
             while m.starts[owner + 1] <= first + n:
                 owner += 1
             cut = m.cuts + owner * (m.n_levels + 1) + m.levels[first + n]
             lows[n], highs[n] = cut[0], cut[1]
-        fill_uniform(draws, length, state)
         for n in range(length):
             scores[n] = m.latents[first + n] - m.errors[first + n].residual
-            root = sqrtf(m.errors[first + n].weight)
-            draws[n] = draw_between((lows[n] - scores[n]) * root, (highs[n] - scores[n]) * root, draws[n]) / root
+            roots[n] = sqrtf(m.errors[first + n].weight)
+            lows[n], highs[n] = (lows[n] - scores[n]) * roots[n], (highs[n] - scores[n]) * roots[n]
+        draw_between(lows, highs, draws, length, state)
+        for n in range(length):
+            draws[n] /= roots[n]
+            m.latents[first + n] = scores[n] + draws[n]
         for n in range(length):
             m.errors[first + n].residual = draws[n]
-            m.latents[first + n] = scores[n] + draws[n]
         first += length
 
 

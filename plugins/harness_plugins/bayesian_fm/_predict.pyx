@@ -3,7 +3,7 @@ from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memset
 
 from harness.native.vector cimport add_scaled, dot, hot
-from harness_plugins.bayesian_fm.normal cimport share_below
+from harness_plugins.bayesian_fm.normal cimport to_shares
 
 import numpy as np
 
@@ -102,10 +102,12 @@ cdef hot expect(
             for n in range(length):
                 margins[n] = scores[first + n] - cuts[owners[first + n] * n_cuts + cut]
             for n in range(length):
-                expected[n] += (values[cut + 1] - values[cut]) * share_below(margins[n] / sqrtf(variances[first + n]))
+                margins[n] /= sqrtf(variances[first + n])
+            to_shares(margins, length)
+            for n in range(length):
+                expected[n] += (values[cut + 1] - values[cut]) * margins[n]
         for n in range(length):
-            # The approximations above would turn a NaN into a number.
-            scores[first + n] = expected[n] + 0 * scores[first + n] * variances[first + n]
+            scores[first + n] = expected[n]
         first += length
 
 

@@ -1,4 +1,4 @@
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from harness.native.random cimport stream
 from harness.native.vector cimport hot
@@ -10,42 +10,49 @@ cdef enum:
 
 
 cdef hot draw_runs(
-    const int64_t* starts, float* biases, Py_ssize_t count, Error* errors, float precision, float overshoot,
-    uint64_t state,
+    const int64_t* starts, const uint8_t* is_first, float* biases, Py_ssize_t count, Error* errors,
+    float precision, float overshoot, uint64_t state,
 ) noexcept nogil:
-    cdef float steps[BATCH]
-    cdef float slopes[BATCH]
-    cdef float curvatures[BATCH]
-    cdef double slope, curvature
+    # Run n of a batch is at place n + 1. Running totals need no branch, which short runs would mispredict.
+    cdef double slopes[BATCH + 1]
+    cdef double weights[BATCH + 1]
+    cdef float steps[BATCH + 1]
+    cdef double slope, weight
     cdef Py_ssize_t first = 0, length, n, row
     while first < count:
         length = min(<Py_ssize_t>BATCH, count - first)
+        n = 0
+        slope = weight = slopes[0] = weights[0] = 0
+        for row in range(starts[first], starts[first + length]):
+            n += is_first[row]
+            slope += errors[row].weight * errors[row].residual
+            weight += errors[row].weight
+            slopes[n], weights[n] = slope, weight
+        fill_normal(steps + 1, length, &state)
         for n in range(length):
-            slope, curvature = -precision * biases[first + n], precision
-            for row in range(starts[first + n], starts[first + n + 1]):
-                slope += errors[row].weight * errors[row].residual
-                curvature += errors[row].weight
-            slopes[n], curvatures[n] = <float>slope, <float>curvature
-        fill_normal(steps, length, &state)
-        for n in range(length):
-            steps[n] = scalar_step(slopes[n], curvatures[n], steps[n], overshoot)
-            biases[first + n] += steps[n]
+            steps[n + 1] = scalar_step(
+                <float>(slopes[n + 1] - slopes[n]) - precision * biases[first + n],
+                <float>(weights[n + 1] - weights[n]) + precision,
+                steps[n + 1],
+                overshoot,
+            )
+            biases[first + n] += steps[n + 1]
         n = 0
         for row in range(starts[first], starts[first + length]):
-            # No run is empty, so this needs no branch, which short runs would mispredict.
-            n += row == starts[first + n + 1]
+            n += is_first[row]
             errors[row].residual -= steps[n]
         first += length
 
 
-def draw_biases(
-    const int64_t[::1] starts, float[::1] biases, Py_ssize_t first, Py_ssize_t stop, float[:, ::1] errors,
-    float precision, float overshoot, uint64_t seed,
-):
+def draw_biases(runs, Py_ssize_t first, Py_ssize_t stop, float[:, ::1] errors, float overshoot, uint64_t seed):
+    cdef const int64_t[::1] starts = runs.starts
+    cdef const uint8_t[::1] is_first = runs.is_first
+    cdef float[::1] biases = runs.biases
+    cdef float precision = runs.precision
     with nogil:
         draw_runs(
-            &starts[first], &biases[first], stop - first, <Error*>&errors[0, 0], precision, overshoot,
-            stream(seed, first),
+            &starts[first], &is_first[0], &biases[first], stop - first, <Error*>&errors[0, 0], precision,
+            overshoot, stream(seed, first),
         )
 
 

@@ -34,7 +34,7 @@ class BayesianFM(FeatureAlgorithm):
     factors: Literal["auto"] | Annotated[int, Field(ge=0, le=511)] = harness.parameter(
         "auto", "Factors per vector; 16 n - 1 wastes no time. 'auto' is 31 for dense data, or else 15."
     )
-    n_epochs: int = harness.parameter(80, "Sweeps of the sampler. More only make the average surer.", ge=1)
+    n_epochs: int = harness.parameter(60, "Sweeps of the sampler. More only make the average surer.", ge=1)
     burn_in: Literal["auto"] | Annotated[int, Field(ge=0)] = harness.parameter(
         "auto", "Sweeps left out of the average, though never the last. 'auto' is a seventh of them."
     )

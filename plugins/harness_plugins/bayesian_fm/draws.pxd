@@ -13,10 +13,10 @@ cdef struct Error:
 
 cdef inline float overrelaxed(float distance, float normal, float overshoot) noexcept nogil:
     """Adler's step for a unit Gaussian whose mean is `distance` away. With no overshoot it is a plain draw."""
-    return (1 + overshoot) * distance + sqrtf(1 - overshoot * overshoot) * normal
+    return (<float>1 + overshoot) * distance + sqrtf(<float>1 - overshoot * overshoot) * normal
 
 
 cdef inline float scalar_step(float slope, float curvature, float normal, float overshoot) noexcept nogil:
     """The same for a Gaussian whose log density has this slope, and this precision."""
-    cdef float deviation = 1 / sqrtf(curvature)
+    cdef float deviation = <float>1 / sqrtf(curvature)
     return deviation * overrelaxed(slope * deviation, normal, overshoot)

@@ -44,7 +44,9 @@ class RunBiases:
 
     def __init__(self, starts: NDArray[np.int64], variance: float = _SESSION_VARIANCE) -> None:
         self.biases = np.zeros(len(starts) - 1, np.float32)
-        self._starts, self._variance, self._precision = starts, variance, 1 / variance
+        self.starts, self.precision, self._variance = starts, 1 / variance, variance
+        self.is_first = np.zeros(starts[-1], np.uint8)
+        self.is_first[starts[:-1]] = 1
         self._bounds = task_bounds(np.diff(starts), lightness=8)
 
     def draw(
@@ -58,13 +60,11 @@ class RunBiases:
 
         def draw_part(part: int) -> float:
             first, stop = self._bounds[part]
-            _sessions.draw_biases(
-                self._starts, self.biases, first, stop, errors, self._precision, overshoot, seed
-            )
+            _sessions.draw_biases(self, first, stop, errors, overshoot, seed)
             return float(np.square(self.biases[first:stop]).sum(dtype=np.float64))
 
         squares = sum(runtime.map(draw_part, len(self._bounds)))
-        self._precision = float(draw_precision(rng, self._variance, len(self.biases), squares))
+        self.precision = float(draw_precision(rng, self._variance, len(self.biases), squares))
 
 
 def find_sessions(
