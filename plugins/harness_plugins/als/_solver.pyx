@@ -38,7 +38,7 @@ cdef hot pose(
     cdef float* weights = problem.weights
     cdef float* targets = problem.targets
     cdef const float* x
-    cdef float weight = count, squares = 0, diagonal = problem.penalties[0]
+    cdef float weight = count, squares = 0, diagonal = problem.penalties[problem.size // 2]
     memset(weights + padded - LANES, 0, LANES * sizeof(float))
     memset(targets + padded - LANES, 0, LANES * sizeof(float))
     for n in range(count):
@@ -138,16 +138,19 @@ def solve(
     cdef const int32_t[::1] others = side.rows.others
     cdef const float[::1] values = side.rows.values
     cdef const float[::1] penalties = side.penalties, bias_penalties = side.bias_penalties
+    cdef const float[::1] shares = side.shares
     cdef float[:, ::1] factors = side.factors
     cdef float[::1] biases = side.biases
     cdef double[::1] losses = side.losses, norms = side.norms
     cdef float mean = side.objective.mean
     cdef bint biased = side.objective.bias_penalty is not None
-    cdef Py_ssize_t row, column, width = factors.shape[1]
+    cdef Py_ssize_t row, width = factors.shape[1]
     cdef float[:, ::1] per_rating = padded_rows(3, int(side.counts[first:stop].max()))
     cdef float[:, ::1] vectors = padded_rows(5, width + LANES)
     cdef float[:, ::1] matrix = padded_rows(1 if steps else width + 1, width)
-    cdef Workspace space = Workspace(&vectors[0, 0], &vectors[1, 0], &vectors[2, 0], &vectors[3, 0], &matrix[0, 0])
+    cdef Workspace space = Workspace(
+        &vectors[0, 0], &vectors[1, 0], &vectors[2, 0], &vectors[3, 0], &matrix[0, 0]
+    )
     cdef Problem problem
     problem.rows, problem.shared = &other_factors[0, 0], NULL
     if shared is not None:
@@ -160,8 +163,7 @@ def solve(
             if not problem.count:
                 memset(&factors[row, 0], 0, width * sizeof(float))
                 continue
-            for column in range(width):
-                problem.penalties[column] = penalties[row]
+            blend(problem.penalties, 0, &shares[0], penalties[row], width)
             problem.penalties[width] = bias_penalties[row]
             pose(&problem, &values[starts[row]], &other_biases[0], mean, biased)
             memcpy(space.point, &factors[row, 0], width * sizeof(float))
@@ -176,7 +178,8 @@ def solve(
 
 
 cdef hot add_squares(
-    float* gram, const float* rows, const int32_t* chosen, const float* zeros, Py_ssize_t count, Py_ssize_t width
+    float* gram, const float* rows, const int32_t* chosen, const float* zeros, Py_ssize_t count,
+    Py_ssize_t width,
 ) noexcept nogil:
     add_normal_equations(gram, gram + width * width, rows, chosen, NULL, zeros, count, width, width)
 

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from math import sqrt
+from math import log2, sqrt
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import Field
 
 import harness
@@ -21,6 +22,21 @@ class ALSModel(FactorModel):
     def fold_in(self, rows: harness.Ratings, runtime: harness.Runtime) -> "ALSModel":
         users = solve_new_users(rows, self, self.objective, runtime)
         return replace(self, user_biases=users.biases, user_factors=users.factors, loss=None)
+
+
+def _automatic_objective(train: harness.Ratings, factors: int) -> Objective:
+    """Its constants were chosen on validation rows of five public data sets and a synthetic one."""
+    unit = train.spread
+    ratings_each = len(train) / (np.count_nonzero(train.user_counts) + np.count_nonzero(train.item_counts))
+    return Objective(
+        factors=factors,
+        # Noise grows with the root of the count, and this much penalty keeps factors from fitting it.
+        penalty=Penalty(constant=2 * unit, per_root=0.8 * unit, per_rating=0.015 * unit),
+        # In rich data the strongest factors stand far above the noise, and that penalty only shrinks them.
+        relief=min(max(0.25 * log2(ratings_each / 30), 0.0), 0.4),
+        bias_penalty=Penalty(constant=2),
+        mean=train.mean,
+    )
 
 
 class ALS(AlternatingLeastSquares):
@@ -40,20 +56,12 @@ class ALS(AlternatingLeastSquares):
 
     def _objective(self, train: harness.Ratings) -> Objective:
         if self.regularization == "auto":
-            # Chosen on validation rows of five public data sets. Noise adds up with the root of the count.
-            unit = train.spread
-            penalty = Penalty(constant=2 * unit, per_root=0.8 * unit, per_rating=0.015 * unit)
-            bias_penalty = Penalty(constant=2)
-        elif self.penalty == "count":
-            penalty = bias_penalty = Penalty(per_rating=self.regularization)
+            objective = _automatic_objective(train, self.factors)
         else:
-            penalty = bias_penalty = Penalty(constant=self.regularization)
-        return Objective(
-            factors=self.factors,
-            penalty=penalty,
-            bias_penalty=bias_penalty if self.biases else None,
-            mean=train.mean,
-        )
+            count = self.penalty == "count"
+            same = Penalty(per_rating=self.regularization) if count else Penalty(constant=self.regularization)
+            objective = Objective(factors=self.factors, penalty=same, bias_penalty=same, mean=train.mean)
+        return objective if self.biases else replace(objective, bias_penalty=None)
 
     def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[ALSModel]:
         objective = self._objective(train)

@@ -2,7 +2,7 @@
 #
 # With s = x·p + b for each of its ratings, the objective is
 #
-#     constant + Σ (w s² − 2 t s) + p'Gp + λ|p|² + λ_b b²
+#     constant + Σ (w s² − 2 t s) + p'Gp + Σ λ_f p_f² + λ_b b²
 #
 # A rating has w = 1 and its residual for t, and there is no G. An interaction of confidence c has w = c − 1
 # and t = c, and G is the Gram matrix of the whole other side.
@@ -49,10 +49,10 @@ cdef inline float objective(const Problem* problem, const float* v, float* slope
     return value
 
 
-cdef inline float curvature(const Problem* problem, const float* v, float* product, bint whole) noexcept nogil:
-    """v'Av for the matrix A of the normal equations. If `whole`, Av is left in `product`."""
+cdef inline float curvature(const Problem* problem, const float* v, float* av, bint whole) noexcept nogil:
+    """v'Av for the matrix A of the normal equations. If `whole`, Av is left in `av`."""
     cdef float value
-    evaluate(problem, problem.zeros, v, product, whole, &value)
+    evaluate(problem, problem.zeros, v, av, whole, &value)
     return value
 
 
@@ -117,7 +117,8 @@ cdef inline float evaluate_width(
 
 
 cdef inline void add_rows(
-    own_row y, const float* rows, const int32_t* indexes, const float* gains, Py_ssize_t count, Py_ssize_t width
+    own_row y, const float* rows, const int32_t* indexes, const float* gains, Py_ssize_t count,
+    Py_ssize_t width,
 ) noexcept nogil:
     """y += Σ gains[n] * rows[indexes[n]], four at a time."""
     cdef const float* column
@@ -135,7 +136,9 @@ cdef inline void add_rows(
             add_lanes(y + chunk * LANES, rows + indexes[n] * width + chunk * LANES, gains[n])
 
 
-cdef inline float apply_shared(const Problem* problem, const float* v, float* y, Py_ssize_t width) noexcept nogil:
+cdef inline float apply_shared(
+    const Problem* problem, const float* v, float* y, Py_ssize_t width
+) noexcept nogil:
     """Returns v'Gv, and adds Gv to y."""
     cdef float even[LANES]
     cdef float odd[LANES]

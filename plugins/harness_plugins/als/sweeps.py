@@ -13,6 +13,7 @@ from harness_plugins.als import _solver
 from harness_plugins.svd.model import FactorModel
 
 _MOST_FACTORS = 2048
+_LEADING_FACTORS = 12
 # The number of conjugate-gradient steps that stands for the exact solver.
 _EXACT = 0
 _RUNS_PER_THREAD = 4
@@ -41,6 +42,8 @@ class Objective(harness.Stored):
 
     factors: int
     penalty: Penalty
+    #: How much less of the penalty the leading factors pay: see `shares`.
+    relief: float = 0.0
     #: None if there are no biases.
     bias_penalty: Penalty | None = None
     mean: float = 0.0
@@ -51,6 +54,10 @@ class Objective(harness.Stored):
         # The kernels rely on this.
         if not 1 <= self.factors <= _MOST_FACTORS:
             raise ValueError(f"ALS takes 1 to {_MOST_FACTORS} factors")
+
+    def shares(self, width: int) -> NDArray[np.float32]:
+        """The share of the penalty that each column of a padded row pays."""
+        return (np.minimum(np.arange(1, width + 1) / _LEADING_FACTORS, 1) ** self.relief).astype(np.float32)
 
 
 class Side:
@@ -63,6 +70,7 @@ class Side:
         self.factors = padded_rows(len(self.counts), objective.factors)
         self.biases = np.zeros(len(self.counts), np.float32)
         self.penalties = objective.penalty.of(self.counts)
+        self.shares = objective.shares(self.factors.shape[1])
         self.bias_penalties = (objective.bias_penalty or Penalty()).of(self.counts)
         #: Each row's part of the loss after its last update, and how much of that is its penalty.
         self.losses, self.norms = np.zeros((2, len(self.counts)))
@@ -110,7 +118,9 @@ class AlternatingLeastSquares(harness.IterativeAlgorithm):
     cg_steps: int = harness.parameter(
         3, "Conjugate-gradient steps for each user and item in a sweep.", ge=1, le=10_000
     )
-    init_std: float = harness.parameter(0.1, "The standard deviation of the items' starting factors.", gt=0)
+    init_std: float = harness.parameter(
+        0.02, "The standard deviation of the items' starting factors.", ge=1e-4, le=100
+    )
 
     def _sweeps(
         self, train: harness.Ratings, objective: Objective, std: float, runtime: harness.Runtime

@@ -11,7 +11,7 @@ import numpy as np
 from harness.native import padded_rows
 
 cdef enum:
-    # The sums kept for each pair over the witnesses that it shares, side by side so that one vector holds them.
+    # The sums that a pair keeps over the witnesses it shares, side by side so that one store writes them.
     PRODUCTS, OTHER_SQUARES, OWN_SQUARES, SHARED, SUMS
 
 
@@ -77,7 +77,7 @@ def nearest(by_subject, by_witness, Py_ssize_t first, Py_ssize_t stop, float shr
     """For subjects `first:stop`: the length of each list, then all their neighbours and similarities."""
     cdef const int64_t[::1] starts = by_subject.starts, witness_starts = by_witness.starts
     cdef const int32_t[::1] witnesses = by_subject.others, subjects = by_witness.others
-    cdef const float[::1] own_residuals = by_subject.values, residuals = by_witness.values
+    cdef const float[::1] own = by_subject.values, residuals = by_witness.values
     cdef Py_ssize_t n_subjects = starts.shape[0] - 1, subject, position, n, begin, end, pairs, count, kept = 0
     cdef float[::1] sums = padded_rows(1, SUMS * n_subjects)[0]
     cdef int64_t[:, ::1] buffers = np.empty((2, n_subjects + 1), np.int64)
@@ -93,7 +93,7 @@ def nearest(by_subject, by_witness, Py_ssize_t first, Py_ssize_t stop, float shr
             pairs = count = 0
             for position in range(starts[subject], starts[subject + 1]):
                 begin, end = witness_starts[witnesses[position]], witness_starts[witnesses[position] + 1]
-                add_witness(&sums[0], own_residuals[position], &subjects[begin], &residuals[begin], end - begin)
+                add_witness(&sums[0], own[position], &subjects[begin], &residuals[begin], end - begin)
                 pairs += end - begin
             sums[SUMS * subject + SHARED] = 0
             # Whichever is shorter: all subjects, or the ones just met, again.
@@ -102,7 +102,8 @@ def nearest(by_subject, by_witness, Py_ssize_t first, Py_ssize_t stop, float shr
                     count += take_pair(&sums[0], n, shrinkage, found + count)
             else:
                 for position in range(starts[subject], starts[subject + 1]):
-                    for n in range(witness_starts[witnesses[position]], witness_starts[witnesses[position] + 1]):
+                    begin, end = witness_starts[witnesses[position]], witness_starts[witnesses[position] + 1]
+                    for n in range(begin, end):
                         count += take_pair(&sums[0], subjects[n], shrinkage, found + count)
             if count > 1:
                 sort_falling(found, <Neighbour*>&buffers[1, 0], count)

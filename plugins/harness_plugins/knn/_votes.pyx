@@ -3,6 +3,7 @@
 Both kernels add in the same order, so they give the same bits. See model.py for the words.
 """
 
+from libc.math cimport NAN
 from libc.stdint cimport int32_t, int64_t
 
 from harness.native.vector cimport LANES, hot
@@ -30,19 +31,20 @@ cdef Lists lists_of(lists):
 
 
 cdef inline void lay_out(
-    const Lists* residuals, Py_ssize_t witness, float* table, Py_ssize_t stride, float absent, bint clear
+    const Lists* residuals, Py_ssize_t witness, float* table, Py_ssize_t stride, bint clear
 ) noexcept nogil:
+    """Writes a witness's residuals into a table by subject, or clears them. NaN stands for no rating."""
     cdef Py_ssize_t n
     for n in range(residuals.starts[witness], residuals.starts[witness + 1]):
-        table[residuals.others[n] * stride] = absent if clear else residuals.values[n]
+        table[residuals.others[n] * stride] = NAN if clear else residuals.values[n]
 
 
 def for_pairs(model, const int32_t[::1] subjects, const int32_t[::1] witnesses, const int64_t[::1] order):
     """One vote for each pair. It is quickest when `order` brings each witness's pairs together."""
     cdef Lists nearest = lists_of(model.nearest), residuals = lists_of(model.residuals)
     cdef Py_ssize_t wanted = model.neighbours, step, pair, n, stop, count, witness = -1
-    cdef float damping = model.damping, absent = np.nan, total, weight, residual
-    cdef float[::1] table = np.full(len(model.nearest), absent, np.float32)
+    cdef float damping = model.damping, total, weight, residual
+    cdef float[::1] table = np.full(len(model.nearest), np.nan, np.float32)
     cdef int64_t[::1] voters = np.empty(min(wanted, len(model.nearest.others)) + 1, np.int64)
     cdef float[::1] votes = np.zeros(order.shape[0], np.float32)
     with nogil:
@@ -50,9 +52,9 @@ def for_pairs(model, const int32_t[::1] subjects, const int32_t[::1] witnesses, 
             pair = order[step]
             if witnesses[pair] != witness:
                 if step:
-                    lay_out(&residuals, witness, &table[0], 1, absent, True)
+                    lay_out(&residuals, witness, &table[0], 1, True)
                 witness = witnesses[pair]
-                lay_out(&residuals, witness, &table[0], 1, absent, False)
+                lay_out(&residuals, witness, &table[0], 1, False)
             n, stop, count = nearest.starts[subjects[pair]], nearest.starts[subjects[pair] + 1], 0
             # No branch on whether a neighbour votes, because no processor could guess it.
             while n < stop and count < wanted:
@@ -103,9 +105,10 @@ def for_all_pairs(model, const int32_t[::1] subjects, const int32_t[::1] witness
     """A matrix of votes, subjects by witnesses. Each lane of a vector serves one witness."""
     cdef Lists nearest = lists_of(model.nearest), residuals = lists_of(model.residuals)
     cdef int32_t wanted = model.neighbours
-    cdef float damping = model.damping, absent = np.nan
-    votes, laid_out = padded_rows(subjects.shape[0], witnesses.shape[0]), padded_rows(len(model.nearest), LANES)
-    laid_out[:] = absent
+    cdef float damping = model.damping
+    votes = padded_rows(subjects.shape[0], witnesses.shape[0])
+    laid_out = padded_rows(len(model.nearest), LANES)
+    laid_out[:] = np.nan
     cdef float[:, ::1] out = votes, table = laid_out
     cdef Py_ssize_t chunk, first, lanes, lane, row
     with nogil:
@@ -113,9 +116,9 @@ def for_all_pairs(model, const int32_t[::1] subjects, const int32_t[::1] witness
             first = chunk * LANES
             lanes = min(<Py_ssize_t>LANES, witnesses.shape[0] - first)
             for lane in range(lanes):
-                lay_out(&residuals, witnesses[first + lane], &table[0, lane], LANES, absent, False)
+                lay_out(&residuals, witnesses[first + lane], &table[0, lane], LANES, False)
             for row in range(subjects.shape[0]):
                 vote_in_lanes(&nearest, subjects[row], &table[0, 0], wanted, damping, &out[row, first])
             for lane in range(lanes):
-                lay_out(&residuals, witnesses[first + lane], &table[0, lane], LANES, absent, True)
+                lay_out(&residuals, witnesses[first + lane], &table[0, lane], LANES, True)
     return votes[:, : witnesses.shape[0]]

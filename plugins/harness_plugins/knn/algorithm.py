@@ -22,8 +22,8 @@ _MOST_TASKS = 512
 class KNN(harness.Algorithm):
     """r̂ = b_ui + Σ s_ij·(r_uj − b_uj) / (Σ s_ij + damping), where b_ui = μ + b_u + b_i
 
-    The sums run over the nearest items j with s_ij > 0 that u has rated. s_ij is the correlation of r − b over
-    the n users who rated both, times (n − 1) / (n − 1 + shrinkage). By user, the two sides change places.
+    The sums run over the nearest items j with s_ij > 0 that u has rated. s_ij is the correlation of r − b
+    over the n users who rated both, times (n − 1) / (n − 1 + shrinkage). By user, the sides change places.
     """
 
     by: Literal["item", "user"] = harness.parameter("item", "Whether items or users are compared.")

@@ -61,6 +61,8 @@ class KNNModel(harness.Model):
 
     def __post_init__(self) -> None:
         # The kernels index by all of these without checking.
+        if not (isinstance(self.nearest, SubjectLists) and isinstance(self.residuals, SubjectLists)):
+            raise TypeError("neighbours and residuals must be lists of subjects")
         sizes = len(self.baseline.item_biases), len(self.baseline.user_biases)
         if (len(self.nearest), len(self.residuals)) != (sizes if self.by == "item" else sizes[::-1]):
             raise ValueError("each user and each item needs a list")
@@ -70,11 +72,12 @@ class KNNModel(harness.Model):
         check_range("rated subjects", self.residuals.others, len(self.nearest))
 
     def predict(self, queries: harness.Queries) -> NDArray[np.float32]:
-        # The baseline goes first, because it refuses users and items that the model does not have.
-        baseline = self.baseline.predict(queries)
         users, items = queries.users, queries.items
         subjects, witnesses = (items, users) if self.by == "item" else (users, items)
-        return baseline + _votes.for_pairs(self, subjects, witnesses, np.argsort(witnesses))
+        check_range("queries", subjects, len(self.nearest))
+        check_range("queries", witnesses, len(self.residuals))
+        votes = _votes.for_pairs(self, subjects, witnesses, np.argsort(witnesses))
+        return self.baseline.predict(queries) + votes
 
     def score_items(self, queries: harness.Queries) -> NDArray[np.float32]:
         users, baseline = queries.users, self.baseline
