@@ -4,7 +4,11 @@ from numpy.typing import NDArray
 N_MARKS: int
 
 def mark_repeats(
-    starts: NDArray[np.int64], items: NDArray[np.int32], n_items: int, first_user: int, marks: NDArray[np.uint8]
+    starts: NDArray[np.int64],
+    items: NDArray[np.int32],
+    n_items: int,
+    first_user: int,
+    marks: NDArray[np.uint8],
 ) -> None: ...
 def marked_rows(
     users: NDArray[np.int32], items: NDArray[np.int32], marks: NDArray[np.uint8], first_row: int

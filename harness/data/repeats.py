@@ -36,22 +36,30 @@ def superseded(
     dropped = np.zeros(len(rows), np.uint8)
     keys, n_keys = _items_in_context(rows)
     if (suspects := _suspects(rows, keys, n_keys, runtime)) is not None:
-        starts, (keys, suspects) = group_by(rows.users[suspects], rows.n_users, (keys[suspects], suspects), runtime)
+        starts, (keys, suspects) = group_by(
+            rows.users[suspects], rows.n_users, (keys[suspects], suspects), runtime
+        )
         latest, mean = policy != "first", policy == "mean"
         parts = _parts(starts, runtime)
         runtime.map(
-            lambda n: _repeats.merge(starts[parts[n]], keys, suspects, n_keys, rows.times, latest, mean, dropped, values),
+            lambda n: _repeats.merge(
+                starts[parts[n]], keys, suspects, n_keys, rows.times, latest, mean, dropped, values
+            ),
             len(parts),
         )
     return dropped.view(np.bool_)
 
 
-def _suspects(rows: Ratings, keys: NDArray[np.int32], n_keys: int, runtime: Runtime) -> NDArray[np.int32] | None:
+def _suspects(
+    rows: Ratings, keys: NDArray[np.int32], n_keys: int, runtime: Runtime
+) -> NDArray[np.int32] | None:
     """Every row of a repeated pair and a few others, so that the usual log is sorted only once, and narrowly."""
     starts, (grouped,) = group_by(rows.users, rows.n_users, (keys,), runtime)
     marks = np.zeros(_repeats.N_MARKS, np.uint8)
     parts = _parts(starts, runtime)
-    runtime.map(lambda n: _repeats.mark_repeats(starts[parts[n]], grouped, n_keys, parts[n].start, marks), len(parts))
+    runtime.map(
+        lambda n: _repeats.mark_repeats(starts[parts[n]], grouped, n_keys, parts[n].start, marks), len(parts)
+    )
     if not marks.any():
         return None
     return np.concatenate(

@@ -11,7 +11,8 @@ from harness.data.reading.options import ReadOptions
 from harness.data.reading.table import Cells
 from harness.errors import InputError
 
-_HIGHEST_USUAL_RATING = 100
+_HIGHEST_STARS = 10
+HIGHEST_USUAL_RATING = 100
 _USUAL_MARKS = (99, 999, 9999, -99, -999, -9999)
 _SAMPLE_ROWS = 100_000
 
@@ -48,7 +49,7 @@ def with_feedback(log: Log, what: str, options: ReadOptions, implicit: bool = Fa
         else:
             feedback = "ratings"
             if rows.catalog.has_ids and not options.scale:
-                _check_plausible(values, low, high, f"{log.source}: {what}", options)
+                _check_plausible(values, low, high, f"{log.source}: {what}")
     if feedback == "labels":
         if not is_binary:
             raise InputError(
@@ -60,18 +61,17 @@ def with_feedback(log: Log, what: str, options: ReadOptions, implicit: bool = Fa
     return replace(log, rows=replace(rows, values=values, catalog=catalog), notes=notes)
 
 
-def _check_plausible(
-    values: NDArray[np.float32], low: float, high: float, what: str, options: ReadOptions
-) -> None:
-    if options.missing is None:
-        for mark in {low, high}.intersection(_USUAL_MARKS):
-            others = np.abs(values[values != mark])
-            if len(others) and 4 * others.max() < abs(mark):
-                raise InputError(
-                    f"{what} holds {mark:g}, far from all other ratings. If it stands for no rating, set "
-                    f"`missing` to {mark:g}. If it is a rating, set `scale`."
-                )
-    if high <= _HIGHEST_USUAL_RATING:
+def _check_plausible(values: NDArray[np.float32], low: float, high: float, what: str) -> None:
+    for extreme in (value for value in (low, high) if abs(value) > _HIGHEST_STARS):
+        others = np.abs(values[values != extreme])
+        if not len(others) or 4 * others.max() >= abs(extreme):
+            continue
+        if extreme in _USUAL_MARKS or (others.max() <= _HIGHEST_STARS < len(others)):
+            raise InputError(
+                f"{what} holds {extreme:g}, far from all other ratings. If it stands for no rating, set "
+                f"`missing` to {extreme:g}. If it is a rating, set `scale`."
+            )
+    if high <= HIGHEST_USUAL_RATING:
         return
     sample = values[:: len(values) // _SAMPLE_ROWS + 1]
     n_distinct = len(np.unique(sample))

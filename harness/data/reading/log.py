@@ -79,7 +79,9 @@ def to_data(log: Log, options: ReadOptions, runtime: Runtime) -> Data:
         _refuse_repeats(log, runtime)
     elif rows.features is not None and options.duplicates is None:
         if repeats := int(superseded(rows, policy, runtime).sum()):
-            notes.append(f"Kept {counted(repeats, 'row')} with the pair and context of another. Set `duplicates` to merge them.")
+            notes.append(
+                f"Kept {counted(repeats, 'row')} with the pair and context of another. Set `duplicates` to merge them."
+            )
     elif is_test is None:
         rows = settle(rows, policy, runtime)
         notes += _merged(len(log.rows) - len(rows), policy)

@@ -43,7 +43,7 @@ _NAMES: dict[Role, list[str]] = {
         *("iid", "items", "movies", "stockcode", "parentasin"),
     ],
     "rating": [*_RATINGS.split(), "label", "liked", "like", "clicked", "click", *_COUNTS.split(), "value"],
-    "time": [*_TIMES.split(), "unixreviewtime", "ratedat", "createdat", "created", "when", "day", "data"],
+    "time": [*_TIMES.split(), "unixreviewtime", "ratedat", "createdat", "created", "when"],
 }
 _RANKS = {role: {name: names.index(name) for name in names} for role, names in _NAMES.items()}
 # "average rating" and "release date" describe an item, not what a user did.
@@ -100,6 +100,10 @@ def is_count(name: str) -> bool:
 def is_code(name: str) -> bool:
     """Whether numbers under this name identify something rather than measure it."""
     return name.endswith(":token") or bool(set(words(name)) & {"id", "code", "zip", "zipcode", "postcode"})
+
+
+def is_total(name: str) -> bool:
+    return plain(name) in ("total", "totals", "grandtotal", "sum")
 
 
 def is_row_number(name: str) -> bool:

@@ -14,6 +14,9 @@ from harness.data.reading.limits import LONGEST_ID
 from harness.data.reading.table import Cells, as_array, as_text, buffers_of, matches, quoted, tidy
 from harness.errors import InputError
 
+# A longer list of ids was not typed by hand.
+_MOST_TYPED_IDS = 100_000
+
 
 class Numbering:
     """Numbers ids in the order in which they first appear."""
@@ -49,6 +52,18 @@ def id_cells(cells: Cells) -> tuple[Cells, NDArray[np.bool_]]:
     lengths = np.diff(buffers_of(cells.array)[1])
     cells.refuse(lengths > LONGEST_ID, f"is longer than {LONGEST_ID:,} bytes, the limit for an id.")
     return cells, lengths == 0
+
+
+def lookalikes(ids: Ids, noun: str) -> list[str]:
+    """A note if some ids may be one name typed in two ways."""
+    if len(ids) > _MOST_TYPED_IDS or ids.text.max(initial=0) <= ord("9"):
+        return []
+    loose = pc.utf8_rtrim(pc.utf8_lower(pc.utf8_normalize(ids.to_arrow(), "NFKD")), ".")
+    codes = pc.dictionary_encode(loose).indices.to_numpy()
+    if not len(alike := np.flatnonzero(codes != np.arange(len(codes)))):
+        return []
+    first, second = ids[codes[alike[0]]], ids[alike[0]]
+    return [f"Ids are taken as typed, so the {noun}s {quoted(first)} and {quoted(second)} are two."]
 
 
 def row_numbers(count: int) -> Ids:

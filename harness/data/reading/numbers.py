@@ -17,7 +17,8 @@ from harness.data.reading.table import Cells, as_text, buffers_of, matches
 NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
 
 TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
-_LOOKS_NUMERIC = re.compile(r"[-+−]?(\d+([.,]\d+)*\.?|[.,]\d+)([eE][-+]?\d+)?")
+_LOOKS_NUMERIC = re.compile(r"[-+−]?(\d+([.,]\d+|[\u00a0\u202f'’]\d{3})*\.?|[.,]\d+)([eE][-+]?\d+)?")
+_AS_PLAIN = str.maketrans(",−", ".-", "\u00a0\u202f'’")
 _PLAIN = r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d+)?"
 _EITHER = r"[-+]?[1-9]\d{{0,2}}[{marks}]\d{{3}}"
 
@@ -33,7 +34,7 @@ def filled(texts: Iterable[str]) -> list[str]:
 def sample_numbers(texts: Sequence[str]) -> list[float] | None:
     """Roughly the values among a column's first cells, or None if it does not hold mostly numbers."""
     texts = filled(texts)
-    numeric = [text.replace(",", ".").replace("−", "-") for text in texts if looks_numeric(text)]
+    numeric = [text.translate(_AS_PLAIN) for text in texts if looks_numeric(text)]
     if 2 * len(numeric) < len(texts):
         return None
     return [float(text if text.count(".") < 2 else text.replace(".", "")) for text in numeric]

@@ -17,6 +17,7 @@ Format = Literal["text", "json", "parquet", "excel", "libfm", "netflix"]
 
 #: Stands for any run of spaces and tabs.
 SPACES = " "
+_DATE_WORDS = ("day-first", "month-first", "s", "ms", "us", "ns", "excel")
 _SEPARATOR_WORDS = {"tab": "\t", "\\t": "\t", "space": SPACES, "comma": ",", "semicolon": ";", "pipe": "|"}
 
 
@@ -110,6 +111,13 @@ class ReadOptions(TableOptions):
         if isinstance(columns, dict) and (wrong := [role for role in columns if role not in ROLES]):
             raise ValueError(f"'{wrong[0]}' is not a role of a column. {suggest(wrong[0], ROLES)}")
         return columns
+
+    @field_validator("date_format")
+    @classmethod
+    def _is_a_word_or_a_pattern(cls, date_format: str | None) -> str | None:
+        if date_format is not None and "%" not in date_format and date_format not in _DATE_WORDS:
+            raise ValueError(f"give a pattern such as %d/%m/%Y, or one of {', '.join(_DATE_WORDS)}")
+        return date_format
 
     @field_validator("context")
     @classmethod

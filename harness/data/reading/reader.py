@@ -17,7 +17,8 @@ from harness.data.reading.formats.frames import open_frame
 from harness.data.reading.formats.prize import prize_files, probe_file
 from harness.data.reading.load_cache import cached
 from harness.data.reading.log import Log, to_data
-from harness.data.reading.matrix import looks_like_matrix, read_array, read_matrix
+from harness.data.reading.matrix import read_array, read_matrix
+from harness.data.reading.matrix_shape import looks_like_matrix
 from harness.data.reading.names import names_both_ids
 from harness.data.reading.options import ReadOptions
 from harness.data.reading.probe import with_probe
@@ -91,7 +92,7 @@ def _read_tables(tables: Sequence[Table], options: ReadOptions, runtime: Runtime
     if layout == "features" or (layout is None and looks_like_features(tables[0], options)):
         return read_feature_table(tables, options, runtime)
     if layout == "matrix" or (
-        layout is None and not (columns or options.context) and looks_like_matrix(tables[0])
+        layout is None and not (columns or options.context) and looks_like_matrix(tables[0], options.missing)
     ):
         return read_matrix(tables, options, runtime)
     return read_rows(tables, options, runtime)

@@ -14,7 +14,8 @@ _SAY_WHICH = (
     "Set `columns` to all of them in order, such as item,user,rating,time, "
     "or to some by name or number, such as user=customer,rating=3."
 )
-_DATE = r"(?i)\d+[-/.年]\d+[-/.月]\d+|\d.*\b[a-z]{3,9}\b.*\d{4}|^[a-z]{3,9}\.? \d\d?,? \d{4}|\d-[a-z]{3}-\d\d"
+_MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+_DATE = rf"(?i)\d+[-/.年]\d+[-/.月]\d+|\d[- ]{_MONTH}[- ,]+\d\d|{_MONTH} +\d\d?(st|nd|rd|th)?,? \d\d"
 _CLOCK = r"(?i)\d\d?:\d\d(:\d\d(\.\d+)?)? ?([ap]m)?"
 _ASIN_OR_ISBN = r"B0[0-9A-Z]{8}|\d{9}[\dX]"
 _NOT_RATINGS = ("price", "amount", "age", "year", "position", "rank", "duration")
@@ -78,7 +79,8 @@ def find_roles(table: Table, options: ReadOptions) -> Roles:
             assign(role, _by_name(role, table, free))
     if isinstance(options.columns, tuple):
         roles = {"rating": None, "time": None} | roles
-    assign("time", _holding_times(table, free))
+    if len(table.names) in (3, 4) or not table.headed:
+        assign("time", next((n for n in free if _holds_times(table, n)), None))
     assumed = "user" not in roles and "item" not in roles
     for role, position in _ids_by_order(table, free, roles):
         assign(role, position)
@@ -109,17 +111,16 @@ def _stated(table: Table, options: ReadOptions) -> dict[str, int | None]:
 
 
 def _by_name(role: Role, table: Table, free: list[int]) -> int | None:
-    for search in (named, hinted):
-        found = [n for n in search(role, table.names) if n in free and _may_hold(role, table, n)]
-        rivals = [
-            n for n in found if search is hinted or plain(table.names[n]) == plain(table.names[found[0]])
-        ]
-        if len(rivals) > 1:
-            names = listed([table.names[n] for n in rivals])
-            raise InputError(f"{table.source}: any of {names} could be the {role}. {_SAY_WHICH}")
-        if found:
-            return found[0]
-    return None
+    found = [n for n in named(role, table.names) if n in free and _may_hold(role, table, n)]
+    rivals = [n for n in found if plain(table.names[n]) == plain(table.names[found[0]])]
+    if not found and role == "time":
+        # "play time" is no time of day, and "created at" is as good as "updated at".
+        return next((n for n in hinted(role, table.names) if n in free and _holds_times(table, n)), None)
+    rivals = rivals or [n for n in hinted(role, table.names) if n in free and _may_hold(role, table, n)]
+    if len(rivals) > 1:
+        names = listed([table.names[n] for n in rivals])
+        raise InputError(f"{table.source}: any of {names} could be the {role}. {_SAY_WHICH}")
+    return rivals[0] if rivals else None
 
 
 def _may_hold(role: Role, table: Table, position: int) -> bool:
@@ -134,20 +135,14 @@ def _may_hold(role: Role, table: Table, position: int) -> bool:
     return True
 
 
-def _holding_times(table: Table, free: list[int]) -> int | None:
-    """A column without a telling name that holds dates, or numbers the size of Unix times."""
-    for position in free:
-        if table.headed and len(table.names) > 4:
-            break
-        cells = filled(table.head[position])
-        numbers = sample_numbers(cells) if position >= 2 and not is_code(table.names[position]) else None
-        if numbers and any(
-            all(3e8 <= number / unit < 4e9 for number in numbers) for unit in (1, 1e3, 1e6, 1e9)
-        ):
-            return position
-        if cells and len(table.names) > 2 and all(len(cell) < 40 and re.match(_DATE, cell) for cell in cells):
-            return position
-    return None
+def _holds_times(table: Table, position: int) -> bool:
+    """Whether a column holds dates or, unless it is where ids stand, numbers the size of Unix times."""
+    cells = filled(table.head[position])
+    if numbers := sample_numbers(cells):
+        is_unix = any(all(3e8 <= number / unit < 4e9 for number in numbers) for unit in (1, 1e3, 1e6, 1e9))
+        may_be_ids = position < 2 and not hinted("time", [table.names[position]])
+        return is_unix and not may_be_ids and not is_code(table.names[position])
+    return bool(cells) and all(len(cell) < 40 and re.search(_DATE, cell) for cell in cells)
 
 
 def _ids_by_order(table: Table, free: list[int], roles: dict[str, int | None]) -> list[tuple[Role, int]]:
@@ -166,6 +161,15 @@ def _ids_by_order(table: Table, free: list[int], roles: dict[str, int | None]) -
             f"{table.source}: none of {listed(table.names)} is named as the {lacking[0]}. {_SAY_WHICH} "
             "For a matrix or a table of features, set `layout`."
         )
+    for position in candidates[: len(lacking)]:
+        cells = table.head[position]
+        if cells.count("") > max(2, 0.2 * len(cells)) or any(
+            re.fullmatch(r"-?\d[.,][1-9]\d?", cell) for cell in cells
+        ):
+            raise InputError(
+                f"{table.source}: column {quoted(table.names[position])} has holes or fractions, so it does not "
+                f"look like ids. If this is a matrix, set `layout` to matrix. {_SAY_WHICH}"
+            )
     if len(lacking) == 2 and _are_products(table, candidates[0]) and not _are_products(table, candidates[1]):
         lacking.reverse()
     return list(zip(lacking, candidates, strict=False))

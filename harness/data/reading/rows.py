@@ -14,8 +14,8 @@ from harness.data.reading.context import evident_context, possible_context
 from harness.data.reading.feature_columns import described, to_features
 from harness.data.reading.feedback import to_values, with_feedback
 from harness.data.reading.log import Growing, Log, check_rows, rows_after
-from harness.data.reading.names import is_code, is_count, named
-from harness.data.reading.numbering import Numbering, id_cells
+from harness.data.reading.names import is_code, is_count, is_total, named
+from harness.data.reading.numbering import Numbering, id_cells, lookalikes
 from harness.data.reading.numbers import sample_numbers
 from harness.data.reading.options import ROLES, ReadOptions
 from harness.data.reading.roles import Roles, find_roles, position_of
@@ -23,6 +23,8 @@ from harness.data.reading.table import Cells, Table, as_text, counted, joined, l
 from harness.data.reading.times import NO_TIME, UNITS, guess_format, has_year_last, order_shown, to_times
 from harness.errors import InputError
 from harness.native import Runtime
+
+_FOOT_ROWS = 4
 
 
 class Batch(NamedTuple):
@@ -70,9 +72,10 @@ def read_rows(tables: Sequence[Table], options: ReadOptions, runtime: Runtime) -
             skipped += batch.skipped
         ends.append(users.length)
 
-    notes = [f"Read as {table.description}.", _roles_note(table, roles, implicit, formats[0])]
     user_ids, user_numbers = user_numbering.finish(users.values(), f"{table.source}: the user")
     item_ids, item_numbers = item_numbering.finish(items.values(), f"{table.source}: the item")
+    notes = [f"Read as {table.description}.", _roles_note(table, roles, implicit, formats[0])]
+    notes += lookalikes(user_ids, "user") + lookalikes(item_ids, "item")
     rows = Ratings(
         users=user_numbers,
         items=item_numbers,
@@ -97,7 +100,7 @@ def _convert(
 ) -> Batch:
     (piece[0], no_user), (piece[1], no_item) = id_cells(piece[0]), id_cells(piece[1])
     skipped = 0
-    if (lacking := no_user | no_item).any():
+    if (lacking := no_user | no_item | _totals(piece[0]) | _totals(piece[1])).any():
         is_blank = no_user & no_item
         if roles.rating is not None:
             is_blank &= pc.equal(as_text(piece[2].array), "").to_numpy(zero_copy_only=False)
@@ -117,6 +120,15 @@ def _convert(
             when = replace(when, array=pc.utf8_trim_whitespace(both))
         times = to_times(when, date_format, decimal, options.missing)
     return Batch(piece[0].array, piece[1].array, values, times, [cells.array for cells in piece[2:]], skipped)
+
+
+def _totals(ids: Cells) -> NDArray[np.bool_]:
+    """Marks a row at the foot of a sheet whose id is "Total", if no other row has that id."""
+    marked = np.zeros(len(ids.array), np.bool_)
+    for row in range(max(len(marked) - _FOOT_ROWS, 0), len(marked)):
+        name = ids.array[row]
+        marked[row] = is_total(name.as_py()) and pc.equal(ids.array, name).true_count == 1
+    return marked
 
 
 def _check_alike(tables: Sequence[Table], all_roles: Sequence[Roles]) -> None:

@@ -1,8 +1,6 @@
 """What every format becomes: named columns, a look at the first rows, and the rest piece by piece."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from typing import Any, Self, TypeAlias, TypeVar
 
@@ -177,13 +175,15 @@ def as_text(array: Any) -> Any:
 
 def as_array(values: Any) -> Any:
     """One Python value, or a sequence or Series of any mixture of them, as an Arrow array."""
+    if isinstance(values, pa.Array | pa.ChunkedArray):
+        return values
     if isinstance(values, str | bytes) or not isinstance(values, Iterable):
         values = [values]
     elif not hasattr(values, "dtype"):
         values = list(values)
     try:
         return pa.array(values, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):
+    except (pa.ArrowException, OverflowError, TypeError, ValueError):
         return pa.array([text_of(value) for value in values], pa.string())
 
 
@@ -192,7 +192,7 @@ def text_of(value: object) -> str:
 
     if isinstance(value, float | np.floating) and float(value).is_integer():
         return str(int(value))
-    return "" if pd.isna(value) is True else str(value)  # type: ignore[call-overload]
+    return "" if pd.isna(value) is True else str(value).encode(errors="replace").decode()  # type: ignore[call-overload]
 
 
 def buffers_of(text: Any) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
@@ -200,7 +200,9 @@ def buffers_of(text: Any) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
     _, starts, data = text.buffers()
     if not len(text):
         return np.empty(0, np.uint8), np.zeros(1, np.int32)
-    return np.frombuffer(data or b"", np.uint8), np.frombuffer(starts, np.int32)[text.offset :][: len(text) + 1]
+    return np.frombuffer(data or b"", np.uint8), np.frombuffer(starts, np.int32)[text.offset :][
+        : len(text) + 1
+    ]
 
 
 def matches(array: Any, pattern: str) -> NDArray[np.bool_]:

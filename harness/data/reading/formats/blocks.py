@@ -58,6 +58,8 @@ class TextFile:
     encoding: str
     #: Given a separator, a line end inside a quoted field ends no row.
     separator: bytes = b""
+    #: Each block costs a little for each column, so a wide table has larger ones.
+    width: int = 1
 
     def blocks(self) -> Iterator[Block]:
         with opened(self.path) as stream:
@@ -84,16 +86,19 @@ class TextFile:
 
     def _cut(self, stream: Any) -> Iterator[Block]:
         rest, number, is_last = bytearray(stream.read(3).removeprefix(codecs.BOM_UTF8)), 0, False
+        size = _BLOCK_BYTES * min(1 + self.width // 500, 8)
         while not is_last:
             # Doubling keeps the work on a very long line in proportion to it.
-            text = bytearray(len(rest) + max(_BLOCK_BYTES, len(rest)))
+            text = bytearray(len(rest) + max(size, len(rest)))
             text[: len(rest)] = rest
             length = len(rest) + _fill(stream, memoryview(text)[len(rest) :])
             is_last = length < len(text)
             del text[length:]
             block = Block(text, self, number)
             if length > LONGEST_LINE and not 0 < self._first_end(text) <= LONGEST_LINE:
-                raise InputError(f"{block.place(1)} is longer than {LONGEST_LINE >> 20} MiB, the limit for a line.")
+                raise InputError(
+                    f"{block.place(1)} is longer than {LONGEST_LINE >> 20} MiB, the limit for a line."
+                )
             end = self._last_end(block, is_last)
             rest = text[end:]
             if end:

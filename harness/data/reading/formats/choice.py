@@ -14,6 +14,7 @@ from harness.data.reading.table import Table
 from harness.errors import InputError, suggest
 
 _BY_SUFFIX: dict[str, Format] = {
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
     **dict.fromkeys((".parquet", ".pq"), "parquet"),
     **dict.fromkeys((".xlsx", ".xlsm", ".xls", ".ods"), "excel"),
     **dict.fromkeys((".libfm", ".libsvm", ".svm", ".svmlight"), "libfm"),

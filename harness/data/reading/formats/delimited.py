@@ -15,8 +15,7 @@ from harness.errors import InputError
 # In order of preference.
 _SEPARATORS = {"::": "'::'", "\t": "tabs", ";": "semicolons", ",": "commas", "|": "'|'", SPACES: "spaces"}
 _SAMPLE_ROWS = 100
-_SAMPLE_BYTES = 1 << 16
-
+_SAMPLE_CELLS = 1 << 16
 
 
 def open_delimited(path: Path, options: TableOptions) -> Table:
@@ -31,7 +30,7 @@ def open_delimited(path: Path, options: TableOptions) -> Table:
     header = find_header(rows, options)
     body = rows[header.start :]
     width = len(header.names)
-    file = TextFile(path, options.encoding, separator.encode())
+    file = TextFile(path, options.encoding, separator.encode(), width)
     parser = RowParser(separator, width, max(width, usual_width(body or rows)), lines[header.start])
     head = columns_of([row for row in body if parser.is_data(row)], width)
     return Table(
@@ -54,7 +53,7 @@ def _first_rows(text: bytearray, separator: str, count: int) -> tuple[list[int],
             lines.append(last)
             rows.append(row)
             cells += len(row)
-        if len(rows) >= count and (len(rows) >= _SAMPLE_ROWS or cells > _SAMPLE_BYTES):
+        if len(rows) >= count and (len(rows) >= _SAMPLE_ROWS or cells > _SAMPLE_CELLS):
             break
     return lines, rows
 
@@ -63,17 +62,18 @@ def _find_separator(text: bytearray, options: TableOptions) -> str:
     # Excel's own way to say it.
     if declared := re.match(rb'"?sep=([ -~\t])"?[\r\n]', text):
         return declared[1].decode()
-    sample = text[: text.find(b"\n", _SAMPLE_BYTES) + 1 or None]
+    sample = text[: 4 * _SAMPLE_CELLS]
 
-    def merit(separator: str) -> tuple[bool, bool, bool, float]:
+    def merit(separator: str) -> tuple[float, ...]:
         rows = _first_rows(sample, separator, 0)[1] or [[""]]
         width = usual_width(rows)
         regular = [row for row in rows if len(row) == width]
         numbers = sum(looks_numeric(cell) for row in regular for cell in row) / len(regular)
-        # Spaces also stand inside titles and names.
+        # Spaces also stand inside titles and dates, and one comma on a line may be a decimal mark.
         handicap = 1.5 if separator == SPACES else 0
         is_named = known_header(rows, options) is not None
         is_regular = width > 1 and len(regular) >= 0.6 * len(rows)
-        return is_regular and is_named, is_regular, width > 1, numbers - handicap
+        is_clear = separator == "\t" or (separator != SPACES and width > 2)
+        return is_regular and is_named, is_regular, width > 1, is_clear, numbers - handicap
 
     return max((each for each in _SEPARATORS if each.encode() in sample or each == ","), key=merit)

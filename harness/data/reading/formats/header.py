@@ -93,7 +93,7 @@ def _is_header(row: Row, body: Sequence[Row]) -> bool:
     columns = columns_of(body, len(row))
     is_distinct = len(set(row)) == len(row)
     if not any(map(looks_numeric, row)):
-        has_role = any(named(role, row) for role in ROLES)
+        has_role = any(named(role, row) for role in ROLES) or plain(row[0]) == "id"
         is_new = not any(cell in column for cell, column in zip(row, columns, strict=True) if cell)
         return is_new and (has_role or any(map(_is_word_over_numbers, row, columns)))
     # Numbers can head only a matrix: its ids differ from each other, and its corner is empty or a word.
@@ -104,7 +104,17 @@ def _is_header(row: Row, body: Sequence[Row]) -> bool:
         return all(first_column)
     counts_columns = len(row) > 3 and list(row) == [str(n) for n in range(len(row))]
     is_named = bool(named("user", [corner]) or named("item", [corner])) and corner not in first_column
-    return counts_columns or is_named or _is_word_over_numbers(corner, first_column) and len(row) > 4
+    is_word = len(row) > 4 and _is_word_over_numbers(corner, first_column)
+    return counts_columns or is_named or is_word or _tops_holes(row[1:], columns[1:])
+
+
+def _tops_holes(ids: Row, columns: Sequence[Row]) -> bool:
+    """Whether these are whole numbers over columns with holes, and rise or are too large to be among them."""
+    if not all(map(str.isdecimal, ids)) or sum("" in column for column in columns) < 2:
+        return False
+    numbers = [float(cell) for cell in ids]
+    highest = max((value for column in columns for value in sample_numbers(column) or ()), default=0)
+    return min(numbers) > highest or (len(numbers) > 3 and numbers == sorted(numbers))
 
 
 def _is_word_over_numbers(cell: str, column: Sequence[str]) -> bool:

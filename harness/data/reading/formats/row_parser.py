@@ -64,7 +64,7 @@ class RowParser:
         """False for a comment, and for a line of blanks or of dashes."""
         if len(row) == self.fields:
             return True
-        return bool("".join(row).strip().strip("-=")) and not row[0].startswith("#")
+        return bool("".join(row).strip().strip("-=`")) and not row[0].startswith("#")
 
     def _by_kernel(self, text: bytearray, delimiter: bytes, wanted: Sequence[int]) -> list[Any] | None:
         # With a single field, a blank line would pass for a row.
@@ -76,7 +76,9 @@ class RowParser:
             for starts, gathered in parts
         ]
 
-    def _by_arrow(self, text: bytearray, delimiter: bytes, wanted: Sequence[int], has_quotes: bool) -> list[Any] | None:
+    def _by_arrow(
+        self, text: bytearray, delimiter: bytes, wanted: Sequence[int], has_quotes: bool
+    ) -> list[Any] | None:
         # Arrow would keep the quotes of a field that has a space before them.
         if has_quotes and delimiter + b' "' in text:
             return None
@@ -93,7 +95,9 @@ class RowParser:
             return None
         return [table[names[n]].combine_chunks() for n in wanted]
 
-    def _rows(self, text: bytearray, delimiter: bytes, place: Callable[[int], str]) -> Iterator[tuple[int, list[str]]]:
+    def _rows(
+        self, text: bytearray, delimiter: bytes, place: Callable[[int], str]
+    ) -> Iterator[tuple[int, list[str]]]:
         for line, _, row in records(text, delimiter):
             if not self.is_data(row):
                 continue
@@ -120,11 +124,13 @@ def regular(text: bytearray, separator: str) -> tuple[bytearray, bytes]:
 
 def records(text: bytearray, delimiter: bytes) -> Iterator[tuple[int, int, list[str]]]:
     """Each record with its first and last line."""
-    reader = csv.reader(_lines(text, "utf-8"), delimiter=delimiter.decode(), skipinitialspace=delimiter != b" ")
+    reader = csv.reader(
+        _lines(text, "utf-8"), delimiter=delimiter.decode(), skipinitialspace=delimiter != b" "
+    )
     last = 0
     for row in reader:
         yield last + 1, (last := reader.line_num), row
 
 
 def _lines(text: bytearray, encoding: str) -> Iterator[str]:
-    return io.TextIOWrapper(io.BytesIO(text), encoding, newline="")
+    return io.TextIOWrapper(io.BytesIO(text), encoding, "ignore", newline="")
