@@ -127,3 +127,42 @@ def full_study(n_algorithms=8, splits=("holdout", "kfold"), **fields):
         for split in splits:
             trials += folds(label, error, fit, 5 if split == "kfold" else 1, split=split, **extras)
     return results(*trials, metrics=(RMSE, MAE, NDCG), **fields)
+
+
+HOSTILE = [
+    "<script>alert(1)</script>",
+    "=1+1",
+    "$x_1$",
+    "../a",
+    "a|b *c* _d_ `e` [f](g)",
+    "[bold]100% & \\end{table}",
+    "用户模型",
+    "Ærø-модель",
+    "\x1b[2Jwiped\nline",
+    "a very long label that goes on " * 4 + "and ends",
+]
+
+
+def hostile_study():
+    """Labels that mean something to HTML, a spreadsheet, TeX, Markdown, rich or a terminal."""
+    place = {"dataset": "../<b>$data$", "split": "=</title>用户"}
+    trials = [
+        one
+        for number, label in enumerate(HOSTILE)
+        for error, fit in [(0.9 + number / 100, 1 / (1 + number))]
+        for one in folds(label, error, fit, **place, **details(error, fit), **tuned(error))
+    ]
+    trials.append(trial("@fails", status="failed", cause="<img src=x> [/red]\n```\n</pre>", **place))
+    return results(*trials, datasets=[dataset(place["dataset"], synthetic=True)], name="<i>study</i>")
+
+
+def sweep_study():
+    trials = [
+        one
+        for family, error in [("svd", 0.91), ("svdpp", 0.9)]
+        for k in (10, 50, 200)
+        for one in folds(
+            f"{family} factors={k}", error + 0.1 / k, k / 50, swept={"factors": k}, swept_from=family
+        )
+    ]
+    return results(*trials, datasets=[dataset(synthetic=True)])

@@ -145,8 +145,8 @@ def gap_column(board: Board, metric: MetricRecord) -> Column:
 def p_column(board: Board, metric: MetricRecord) -> Column:
     def p_value(score: Score, *_: float) -> Cell:
         if score.p_value is None:
-            return Cell(order=-math.inf if score.best else None)
-        return Cell(formats.p_value(score.p_value), -score.p_value)
+            return Cell(order=-1 if score.best else None)
+        return Cell(formats.p_value(score.p_value), 1 - score.p_value)
 
     return _whole_rows(board, metric, "p", p_value)
 

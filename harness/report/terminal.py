@@ -3,7 +3,6 @@
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
@@ -37,8 +36,8 @@ def print_leaderboard(results: Results, console: Console) -> None:
             console.print(Text(printable(failure.summary), "red"), soft_wrap=in_a_log)
             if failure.detail and failure.detail not in shown:
                 shown.add(failure.detail)
-                lines = "\n".join(map(printable, failure.detail.splitlines()))
-                console.print(Padding.indent(Text(lines, "dim"), 2))
+                for line in failure.detail.splitlines():
+                    console.print(Text(f"  {printable(line)}", "dim"), soft_wrap=True)
 
 
 def _fitted(board: Board, width: int) -> list[list[Column]]:

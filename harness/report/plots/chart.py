@@ -1,7 +1,7 @@
 """A chart laid out in pixels, from the top left.
 
-Margins and labels are placed from measured text, so nothing overlaps or is cut off. Lines and text go straight
-on a matplotlib figure: its Axes would take three times as long to draw, and a report has dozens of charts.
+Margins and labels are placed from measured text, so nothing overlaps or is cut off. For that, lines and text
+go straight on a matplotlib figure, with no Axes and no layout engine, whose trial drawings are slow.
 """
 
 import math

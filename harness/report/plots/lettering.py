@@ -19,7 +19,7 @@ def font_for(text: str, size: float = SIZE, bold: bool = False) -> FontPropertie
     """With installed fonts behind the usual one for any script that it lacks."""
     fallbacks = {family for letter in text if not letter.isascii() and (family := _family_with(letter))}
     families = [FAMILY, *sorted(fallbacks - {FAMILY}), "sans-serif"]
-    return FontProperties(families, size=size, weight="bold" if bold else "normal")
+    return FontProperties(family=families, size=size, weight="bold" if bold else "normal")
 
 
 @cache
