@@ -62,7 +62,7 @@ class Scaling(harness.Stored):
 
         if len(table.names) != len(self.gain):
             raise harness.InputError(
-                f"the model was trained with {len(self.gain)} features, and these rows have {len(table.names)}"
+                f"the model knows {len(self.gain)} features, and these rows have {len(table.names)}"
             )
         if not self.centre.any() and (self.gain == 1).all() and (table.values == 1).all():
             return table

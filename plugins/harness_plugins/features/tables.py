@@ -52,8 +52,18 @@ def side_by_side(tables: Sequence[harness.Features], n_rows: int) -> harness.Fea
 
     if len(tables) == 1:
         return tables[0]
-    nothing = sparse.csr_array((n_rows, 0), dtype=np.float32)
-    matrix = sparse.hstack([table.to_scipy() for table in tables], "csr") if tables else nothing
+    if not tables:
+        none = np.empty(0, np.int32)
+        starts, names = np.zeros(n_rows + 1, np.int64), harness.Ids.of([])
+        return harness.Features(
+            starts=starts,
+            columns=none,
+            values=np.empty(0, np.float32),
+            names=names,
+            groups=none,
+            group_names=(),
+        )
+    matrix = sparse.hstack([table.to_scipy() for table in tables], "csr")
     first_groups = np.cumsum([0, *(len(table.group_names) for table in tables)])
     groups = (table.groups + first for table, first in zip(tables, first_groups, strict=False))
     return harness.Features(
@@ -61,6 +71,6 @@ def side_by_side(tables: Sequence[harness.Features], n_rows: int) -> harness.Fea
         columns=matrix.indices,
         values=matrix.data,
         names=joined_names([table.names for table in tables]),
-        groups=np.concatenate([np.empty(0, np.int32), *groups]),
+        groups=np.concatenate(list(groups)),
         group_names=tuple(name for table in tables for name in table.group_names),
     )

@@ -1,0 +1,151 @@
+# The arrays of one training run, as the kernel sees them. `descent.py` makes and owns them.
+
+from libc.math cimport sqrtf
+from libc.stdint cimport int32_t, int64_t
+
+from harness_plugins.fm.lanes cimport inner, mix
+from harness_plugins.fm.losses cimport Loss
+from harness_plugins.fm.profiles cimport Shape, Table, extend, factors_length, retract
+
+
+# What governs the steps of a weight, or of a feature's factors.
+cdef struct Brakes:
+    float penalty
+    # Half the second derivative that one row is expected to add.
+    float curvature
+    float damping
+    # AdaGrad's sum of squared gradients.
+    float squares
+
+
+# Mirrors SCALARS in weights.py.
+cdef struct Scalars:
+    float weight
+    Brakes of_weight
+    Brakes of_factors
+
+
+cdef struct Weights:
+    Py_ssize_t count
+    Scalars* scalars
+    float* factors
+
+
+# Over the rows that used a feature or an item in this round: the pull on its weight, and their number.
+cdef struct Tally:
+    float pull
+    float rows
+
+
+# Sums that wait for the end of the round. Each slot has `count` entries of its own.
+cdef struct Pending:
+    Py_ssize_t count
+    Tally* tallies
+    float* pulls
+
+
+# A table whose feature 0 is number `first` among the shared weights.
+cdef struct Block:
+    Table table
+    Py_ssize_t first
+
+
+# The users or the items. `ids` has no weights if they are not among the features.
+cdef struct Side:
+    Py_ssize_t count
+    Weights ids
+    Block block
+    float* profiles
+    float* biases
+
+
+cdef struct State:
+    Loss loss
+    float step
+    Py_ssize_t n_slots
+    Side users
+    Side items
+    # Every feature but the ids, and last of all the intercept.
+    Weights shared
+    Pending item_sums
+    Pending shared_sums
+    # Visit v has the rows at positions `starts[v]` to `starts[v + 1]`.
+    const int64_t* starts
+    const int32_t* row_items
+    const float* row_values
+    bint rows_have_features
+    # Where each position's row is in `row_block`.
+    const int32_t* row_numbers
+    Block row_block
+    # A target is (value − centre) × gain.
+    float centre
+    float gain
+    # The items that BPR may draw.
+    const int32_t* rivals
+    Py_ssize_t n_rivals
+
+
+cdef inline float extend_by_row(
+    const State* s, Shape shape, const Block* block, Py_ssize_t row, float* profile
+) noexcept nogil:
+    cdef Py_ssize_t entry, feature
+    cdef float bias = 0
+    for entry in range(block.table.starts[row], block.table.starts[row + 1]):
+        feature = block.first + block.table.columns[entry]
+        bias += extend(
+            shape, profile, block.table.values[entry], s.shared.scalars[feature].weight,
+            s.shared.factors + feature * factors_length(shape),
+        )
+    return bias
+
+
+cdef inline float extend_by_id(Shape shape, const Side* side, Py_ssize_t n, float* profile) noexcept nogil:
+    if not side.ids.count:
+        return 0
+    return extend(shape, profile, 1, side.ids.scalars[n].weight, side.ids.factors + n * factors_length(shape))
+
+
+cdef inline void retract_row(
+    const State* s, Shape shape, const Block* block, Py_ssize_t row, float* profile, float* pull,
+    Tally tally, Py_ssize_t slot,
+) noexcept nogil:
+    """Hands a gradient to each feature of a table's row, for the end of the round."""
+    cdef Py_ssize_t entry, feature, length = factors_length(shape)
+    cdef Tally* tallies = s.shared_sums.tallies + slot * s.shared_sums.count
+    cdef float* pulls = s.shared_sums.pulls + slot * s.shared_sums.count * length
+    cdef float x
+    for entry in range(block.table.starts[row], block.table.starts[row + 1]):
+        feature, x = block.first + block.table.columns[entry], block.table.values[entry]
+        retract(shape, profile, pull, tally.pull, x, s.shared.factors + feature * length, pulls + feature * length)
+        tallies[feature].pull += x * tally.pull
+        tallies[feature].rows += tally.rows
+
+
+cdef inline float shortened(const Brakes* brakes, float step, float rows) noexcept nogil:
+    """The step for the summed gradient of many rows.
+
+    Taken one by one, each SGD step would have lessened the errors of the next. The curvature allows for
+    that, and AdaGrad's damping for a curvature that was larger than expected.
+    """
+    return step / (<float>1 + step * brakes.curvature * rows + brakes.damping * sqrtf(brakes.squares))
+
+
+cdef inline void take_step(
+    const Weights* weights, Py_ssize_t n, const float* pull, Tally tally, float step, Py_ssize_t length
+) noexcept nogil:
+    """θ = (θ + γ·pull) / (1 + γ·λ·rows), which no penalty can make overshoot."""
+    cdef Scalars* own = weights.scalars + n
+    cdef float one = 1, keep
+    cdef float weight_step = shortened(&own.of_weight, step, tally.rows)
+    own.weight = (own.weight + weight_step * tally.pull) / (one + weight_step * own.of_weight.penalty * tally.rows)
+    step = shortened(&own.of_factors, step, tally.rows)
+    keep = one / (one + step * own.of_factors.penalty * tally.rows)
+    mix(weights.factors + n * length, keep, pull, keep * step, length)
+
+
+cdef inline void take_damped_step(
+    const Weights* weights, Py_ssize_t n, const float* pull, Tally tally, float step, Py_ssize_t length
+) noexcept nogil:
+    weights.scalars[n].of_weight.squares += tally.pull * tally.pull
+    weights.scalars[n].of_factors.squares += inner(pull, pull, length)
+    take_step(weights, n, pull, tally, step, length)

@@ -1,0 +1,224 @@
+# One visit: all of a user's rows, a batch at a time, with the user's table summed once.
+
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+
+from harness.native.random cimport next_below
+from harness.native.vector cimport LANES, fold, prefetch, prefetch_row
+from harness_plugins.fm.lanes cimport PACK, ZEROS, add, assign, clear, inner, pack
+from harness_plugins.fm.losses cimport BATCH, BPR, SQUARED, Batch, judge_logistic, judge_squared, open_batch
+from harness_plugins.fm.profiles cimport Shape, factors_length, profile_length, retract
+from harness_plugins.fm.state cimport State, Tally, extend_by_id, extend_by_row, retract_row, take_step
+
+cdef enum:
+    # The profiles of working space that a slot needs: those of a Visit.
+    SCRATCH = 5 + BATCH
+    MOST_DRAWS = 16
+    MOST_LINES = 16
+
+
+cdef struct Slot:
+    Py_ssize_t number
+    uint64_t random
+    float* scratch
+    # For each item, the last visit of this slot that had it, plus 1.
+    int32_t* seen_by
+    double loss
+
+
+# A pull is minus the gradient of the loss with respect to a profile.
+cdef struct Visit:
+    # The profile of the user's table.
+    float* table
+    float* table_pull
+    # The same with the user's id.
+    float* user
+    float* user_pull
+    float* row_pull
+    # The same with each row's own features.
+    float* queries
+
+
+cdef struct Rows:
+    Py_ssize_t count
+    int32_t items[BATCH]
+    # For BPR, the item that each row's should outrank.
+    int32_t rivals[BATCH]
+    int32_t numbers[BATCH]
+
+
+cdef inline void draw_rivals(
+    const State* s, Slot* slot, int32_t mark, Rows* rows, Batch* batch
+) noexcept nogil:
+    """Items that the user does not have. A row is left out if the user seems to have them all."""
+    cdef Py_ssize_t n
+    for n in range(rows.count):
+        for _ in range(MOST_DRAWS):
+            rows.rivals[n] = s.rivals[next_below(&slot.random, <uint32_t>s.n_rivals)]
+            if slot.seen_by[rows.rivals[n]] != mark:
+                break
+        else:
+            batch.live[n] = 0
+        batch.targets[n] = 1
+
+
+cdef inline void add_scores(
+    const State* s, const int32_t* items, Py_ssize_t count, const float* queries, Py_ssize_t spacing,
+    float sign, float* scores, Py_ssize_t length,
+) noexcept nogil:
+    cdef Py_ssize_t n
+    cdef float product
+    for n in range(count):
+        product = inner(queries + n * spacing, s.items.profiles + items[n] * length, length)
+        scores[n] += sign * (s.items.biases[items[n]] + product)
+
+
+cdef inline void pull_items(
+    const State* s, Py_ssize_t slot, const int32_t* items, Py_ssize_t count, const float* queries,
+    Py_ssize_t spacing, float sign, const float* errors, Py_ssize_t length,
+) noexcept nogil:
+    cdef Tally* tallies = s.item_sums.tallies + slot * s.item_sums.count
+    cdef float* pulls = s.item_sums.pulls + slot * s.item_sums.count * length
+    cdef Py_ssize_t n, item
+    cdef float error
+    for n in range(count):
+        item, error = items[n], sign * errors[n]
+        add(pulls + item * length, queries + n * spacing, error, length)
+        tallies[item].pull += error
+        tallies[item].rows += <float>1
+
+
+cdef inline void add_items(
+    const State* s, const int32_t* items, Py_ssize_t count, float sign, const float* errors, float* pull,
+    Py_ssize_t length,
+) noexcept nogil:
+    cdef const pack* row
+    cdef pack low, high
+    cdef Py_ssize_t pair, n
+    for pair in range(length // (2 * PACK)):
+        low = high = ZEROS
+        for n in range(count):
+            row = <const pack*>(s.items.profiles + items[n] * length) + 2 * pair
+            low += errors[n] * row[0]
+            high += errors[n] * row[1]
+        (<pack*>pull)[2 * pair] += sign * low
+        (<pack*>pull)[2 * pair + 1] += sign * high
+
+
+cdef inline float pass_batch(
+    const State* s, Shape shape, Py_ssize_t slot, const Visit* v, const Rows* rows, Batch* batch, float bias
+) noexcept nogil:
+    """Scores the rows, and hands out their gradients. Returns the pull on the user's bias."""
+    cdef Py_ssize_t n, length = profile_length(shape), count = rows.count
+    cdef bint pairwise = s.loss == BPR
+    cdef Py_ssize_t spacing = length if s.rows_have_features else 0
+    cdef float* queries = v.queries if s.rows_have_features else v.user
+    # A query's bias cancels out of a pair's difference.
+    cdef float bias_share = not pairwise
+
+    for n in range(BATCH):
+        batch.scores[n] = bias_share * bias
+    if s.rows_have_features:
+        for n in range(count):
+            assign(queries + n * length, v.user, 1, length)
+            bias = extend_by_row(s, shape, &s.row_block, rows.numbers[n], queries + n * length)
+            batch.scores[n] += bias_share * bias
+    add_scores(s, rows.items, count, queries, spacing, 1, batch.scores, length)
+    if pairwise:
+        add_scores(s, rows.rivals, count, queries, spacing, -1, batch.scores, length)
+
+    if s.loss == SQUARED:
+        judge_squared(batch)
+    else:
+        judge_logistic(batch)
+
+    pull_items(s, slot, rows.items, count, queries, spacing, 1, batch.errors, length)
+    if pairwise:
+        pull_items(s, slot, rows.rivals, count, queries, spacing, -1, batch.errors, length)
+    clear(v.user_pull, length)
+    if s.rows_have_features:
+        for n in range(count):
+            assign(v.row_pull, s.items.profiles + rows.items[n] * length, batch.errors[n], length)
+            if pairwise:
+                add(v.row_pull, s.items.profiles + rows.rivals[n] * length, -batch.errors[n], length)
+            retract_row(
+                s, shape, &s.row_block, rows.numbers[n], queries + n * length, v.row_pull,
+                Tally(bias_share * batch.errors[n], 1), slot,
+            )
+            add(v.user_pull, v.row_pull, 1, length)
+    else:
+        add_items(s, rows.items, count, 1, batch.errors, v.user_pull, length)
+        if pairwise:
+            add_items(s, rows.rivals, count, -1, batch.errors, v.user_pull, length)
+    return bias_share * fold(batch.errors)
+
+
+cdef inline void step_user(
+    const State* s, Shape shape, Py_ssize_t user, const Visit* v, Tally tally
+) noexcept nogil:
+    cdef Py_ssize_t length = factors_length(shape)
+    cdef float* gradient = v.row_pull
+    clear(gradient, length)
+    retract(shape, v.user, v.user_pull, tally.pull, 1, s.users.ids.factors + user * length, gradient)
+    take_step(&s.users.ids, user, gradient, tally, s.step, length)
+
+
+cdef inline void prefetch_visit(const State* s, Shape shape, int32_t number) noexcept nogil:
+    cdef Py_ssize_t line, first = s.starts[number]
+    for line in range(min(MOST_LINES, (s.starts[number + 1] - first) // LANES + 1)):
+        prefetch(s.row_items + first + line * LANES)
+        prefetch(s.row_values + first + line * LANES)
+    if s.users.ids.count:
+        prefetch(s.users.ids.scalars + number)
+        prefetch_row(s.users.ids.factors + number * factors_length(shape), factors_length(shape))
+
+
+cdef inline void visit(const State* s, Shape shape, Slot* slot, int32_t number) noexcept nogil:
+    cdef Py_ssize_t n, length = profile_length(shape), user = number if s.users.count > 1 else 0
+    cdef Py_ssize_t first = s.starts[number], count = s.starts[number + 1] - first, left = count
+    cdef float* space = slot.scratch
+    cdef Visit v = Visit(
+        space, space + length, space + 2 * length, space + 3 * length, space + 4 * length, space + 5 * length
+    )
+    cdef Rows rows
+    cdef Batch batch
+    cdef Tally tally, total = Tally(0, count)
+    cdef float table_bias, bias
+    # A prime stride from a random start passes each row once, and undoes any order that the file had.
+    cdef Py_ssize_t stride = 2654435761U % <uint32_t>count, at = next_below(&slot.random, <uint32_t>count)
+
+    if s.loss == BPR:
+        for n in range(first, first + count):
+            slot.seen_by[s.row_items[n]] = number + 1
+    clear(batch.losses, BATCH)
+    clear(batch.targets, BATCH)
+    clear(v.table, 2 * length)
+    table_bias = s.shared.scalars[s.shared.count - 1].weight
+    table_bias += extend_by_row(s, shape, &s.users.block, user, v.table)
+
+    while left:
+        rows.count = min(BATCH, left)
+        left -= rows.count
+        for n in range(rows.count):
+            rows.items[n] = s.row_items[first + at]
+            batch.targets[n] = (s.row_values[first + at] - s.centre) * s.gain
+            if s.rows_have_features:
+                rows.numbers[n] = s.row_numbers[first + at]
+            at += stride
+            at = at - count if at >= count else at
+        open_batch(&batch, rows.count)
+        if s.loss == BPR:
+            draw_rivals(s, slot, number + 1, &rows, &batch)
+
+        assign(v.user, v.table, 1, length)
+        bias = table_bias + extend_by_id(shape, &s.users, user, v.user)
+        tally = Tally(pass_batch(s, shape, slot.number, &v, &rows, &batch, bias), rows.count)
+        if s.users.ids.count:
+            step_user(s, shape, user, &v, tally)
+        add(v.table_pull, v.user_pull, 1, length)
+        total.pull += tally.pull
+
+    retract_row(s, shape, &s.users.block, user, v.table, v.table_pull, total, slot.number)
+    n = (slot.number + 1) * s.shared_sums.count - 1
+    s.shared_sums.tallies[n].pull += total.pull
+    s.shared_sums.tallies[n].rows += total.rows
+    slot.loss += fold(batch.losses)
