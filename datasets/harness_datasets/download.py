@@ -45,8 +45,8 @@ def find_or_download(archive: Archive) -> Path:
     except (OSError, ValueError, zipfile.BadZipFile) as error:
         place = root or "a folder, and set $HARNESS_DATA to that folder"
         raise harness.InputError(
-            f"Could not get {archive.name}: {_cause(error)}. Download {archive.url} yourself and put it in {place}. "
-            f"Unpacked there, as {archive.folder}/{archive.files[0]}, it is used without a checksum."
+            f"Could not get {archive.name}: {_cause(error)}. Download {archive.url} yourself and put it in "
+            f"{place}. If you unpack it there, {archive.folder}/{archive.files[0]} is read as it is."
         ) from None
     return entry
 

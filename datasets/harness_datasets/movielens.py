@@ -52,8 +52,8 @@ _RELEASES = {
 }
 _TERMS = (
     "MovieLens belongs to GroupLens at the University of Minnesota, and is for research. Cite Harper and "
-    "Konstan (2015) where you use it, imply no endorsement, and make no commercial use of it without permission. "
-    "Most releases may not be passed on. The README in the download has the terms in full."
+    "Konstan (2015) where you use it, imply no endorsement, and make no commercial use of it without "
+    "permission. Most releases may not be passed on. The README in the download has the terms in full."
 )
 # The flags that end each line of u.item.
 _GENRES_100K = (

@@ -50,7 +50,7 @@ def _bars(facts: dict[str, Any]) -> list[str]:
     if not 1 < len(counts) <= _MOST_BARS:
         return []
     most = max(count for _, count in counts)
-    return [""] + [
-        f"{value:>10g}  {'#' * round(_BAR_WIDTH * count / most):<{_BAR_WIDTH}} {count / facts['ratings']:6.1%}"
-        for value, count in counts
+    bars = [
+        (value, "#" * round(_BAR_WIDTH * count / most), count / facts["ratings"]) for value, count in counts
     ]
+    return ["", *(f"{value:>10g}  {bar:<{_BAR_WIDTH}} {share:6.1%}" for value, bar, share in bars)]

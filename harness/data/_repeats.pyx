@@ -16,7 +16,11 @@ cdef inline uint64_t mark_of(uint32_t user, uint32_t item) noexcept nogil:
 
 
 def mark_repeats(
-    const int64_t[::1] starts, const int32_t[::1] items, Py_ssize_t n_items, int32_t first_user, uint8_t[::1] marks
+    const int64_t[::1] starts,
+    const int32_t[::1] items,
+    Py_ssize_t n_items,
+    int32_t first_user,
+    uint8_t[::1] marks,
 ):
     """Sets the mark to which each repeated pair hashes."""
     cdef int32_t[::1] last_user = np.full(n_items, -1, np.int32)
@@ -29,7 +33,9 @@ def mark_repeats(
                 last_user[items[position]] = user
 
 
-def marked_rows(const int32_t[::1] users, const int32_t[::1] items, const uint8_t[::1] marks, int32_t first_row):
+def marked_rows(
+    const int32_t[::1] users, const int32_t[::1] items, const uint8_t[::1] marks, int32_t first_row
+):
     cdef int32_t[::1] rows = np.empty(users.shape[0] + 1, np.int32)
     cdef Py_ssize_t row, count = 0
     with nogil:

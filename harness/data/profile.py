@@ -48,7 +48,7 @@ def _as_typed(value: np.float32) -> float:
 
 
 def _percentiles(counts: NDArray[np.int64]) -> list[int]:
-    return np.percentile(counts, np.arange(101), method="nearest").tolist()
+    return np.percentile(counts, np.arange(101), method="nearest").astype(int).tolist()
 
 
 def _value_counts(values: NDArray[np.float32], low: float, high: float) -> list[tuple[float, int]]:

@@ -1,6 +1,7 @@
 """Pairs of a user and an item that occur more than once."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -23,16 +24,20 @@ def settle(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) 
     kept = ~superseded(rows, policy, runtime, values)
     if kept.all():
         return rows
-    columns = [rows.times, rows.users, rows.items, rows.values if values is None else values]
-    times, users, items, values = runtime.map(lambda n: None if columns[n] is None else columns[n][kept], 4)
+    columns: list[Any] = [rows.times, rows.users, rows.items, rows.values if values is None else values]
+
+    def taken(position: int) -> Any:
+        return None if columns[position] is None else columns[position][kept]
+
+    times, users, items, merged = runtime.map(taken, len(columns))
     features = rows.features and rows.features.take(kept)
-    return replace(rows, users=users, items=items, values=values, times=times, features=features)
+    return replace(rows, users=users, items=items, values=merged, times=times, features=features)
 
 
 def superseded(
     rows: Ratings, policy: RepeatPolicy, runtime: Runtime, values: NDArray[np.float32] | None = None
 ) -> NDArray[np.bool_]:
-    """The rows that the policy drops. Given `values`, each pair's sum or mean is left in the row that stays."""
+    """The rows that the policy drops. Given `values`, the row that stays gets the pair's sum or mean."""
     dropped = np.zeros(len(rows), np.uint8)
     keys, n_keys = _items_in_context(rows)
     if (suspects := _suspects(rows, keys, n_keys, runtime)) is not None:
@@ -53,7 +58,7 @@ def superseded(
 def _suspects(
     rows: Ratings, keys: NDArray[np.int32], n_keys: int, runtime: Runtime
 ) -> NDArray[np.int32] | None:
-    """Every row of a repeated pair and a few others, so that the usual log is sorted only once, and narrowly."""
+    """Every row of a repeated pair and a few others, which spares a usual log a sort of its row numbers."""
     starts, (grouped,) = group_by(rows.users, rows.n_users, (keys,), runtime)
     marks = np.zeros(_repeats.N_MARKS, np.uint8)
     parts = _parts(starts, runtime)

@@ -10,14 +10,16 @@ import pyarrow.compute as pc
 from harness.data.features import Features
 from harness.data.ids import Ids
 from harness.data.ratings import Ratings
-from harness.data.reading.feature_columns import described, identifies_rows, to_features
+from harness.data.reading.cells.arrays import as_text
+from harness.data.reading.cells.features import described, identifies_rows, to_features
+from harness.data.reading.cells.numbering import id_numbers
 from harness.data.reading.formats.choice import open_table
+from harness.data.reading.layouts.roles import position_of, with_given_names
 from harness.data.reading.log import Log
 from harness.data.reading.names import named, plain
-from harness.data.reading.numbering import id_numbers
 from harness.data.reading.options import AttributeTable, ReadOptions, Role
-from harness.data.reading.roles import position_of, with_given_names
-from harness.data.reading.table import Table, as_text, counted, listed
+from harness.data.reading.table import Table
+from harness.data.reading.wording import counted, listed, quoted
 from harness.errors import InputError
 from harness.native import Runtime
 
@@ -54,8 +56,8 @@ def attributes_of(
     known = np.flatnonzero(numbers >= 0)
     if not len(known):
         raise InputError(
-            f"{options.path} describes none of the ids in the ratings. It has {listed(keys[:3].to_pylist())}, "
-            f"and they have {listed([ids[n] for n in range(min(len(ids), 3))])}. Set its `id` to the right column."
+            f"{options.path} describes none of the ids in the ratings. Its ids are such as "
+            f"{quoted(keys[0].as_py())}, and theirs such as {quoted(ids[0])}. Is its `id` the right one?"
         )
     features = to_features(columns, str(options.path), options, decimal)
     # One more row, with nothing in it, serves the ids that the table lacks.

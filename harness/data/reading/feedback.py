@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.data.reading.cells.arrays import Cells
+from harness.data.reading.cells.numbers import to_numbers
 from harness.data.reading.log import Log
-from harness.data.reading.numbers import to_numbers
 from harness.data.reading.options import ReadOptions
-from harness.data.reading.table import Cells
 from harness.errors import InputError
 
 _HIGHEST_STARS = 10
@@ -21,7 +21,7 @@ def to_values(cells: Cells, decimal: str | None, options: ReadOptions, implicit:
     """NaN stands for no value, and a count of 0 is none."""
     values = to_numbers(cells, decimal, options.missing)
     if options.scale:
-        low, high = np.float32(options.scale)  # type: ignore[misc]
+        low, high = map(np.float32, options.scale)
         cells.refuse(
             (values < low) | (values > high), f"is outside the declared `scale`, {low:g} to {high:g}."
         )
@@ -77,7 +77,7 @@ def _check_plausible(values: NDArray[np.float32], low: float, high: float, what:
     n_distinct = len(np.unique(sample))
     if (sample == np.rint(sample)).all() and n_distinct > min(20, len(sample) // 2):
         raise InputError(
-            f"{what} holds many whole numbers from {low:.0f} to {high:.0f}, which look like ids or counts, not "
-            "ratings. Set `columns` to name the rating, `feedback` to implicit if they are counts, or `scale` if "
-            "they are ratings after all."
+            f"{what} holds many whole numbers from {low:.0f} to {high:.0f}, which look like ids or counts. "
+            "Set `columns` to name the rating, `feedback` to implicit if they are counts, or `scale` if they "
+            "are ratings after all."
         )

@@ -5,20 +5,19 @@ import json
 import os
 import shutil
 import tempfile
+import threading
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
 from harness.data.cache import cache_folder, trim_cache
 from harness.data.loaded import Data
 from harness.data.mapped import read_mapped, write_mapped
+from harness.errors import InputError
 
 #: Smaller files are read again in a few milliseconds.
 SMALLEST_CACHED = 1 << 20
-
-# Nobody need wait for an entry to be written. Python lets this thread finish before it exits.
-_writer = ThreadPoolExecutor(1, thread_name_prefix="harness-cache")
+_WRITER = "harness-cache"
 
 
 def cached(files: Sequence[Path], settings: str, load: Callable[[], Data]) -> Data:
@@ -36,12 +35,15 @@ def cached(files: Sequence[Path], settings: str, load: Callable[[], Data]) -> Da
     with suppress(OSError):
         # A file that was written to meanwhile may have been read half old and half new.
         if _key(files, settings) == key:
-            _writer.submit(_store, data, entry)
+            # Nobody need wait for the entry. Python lets the thread finish before it exits.
+            threading.Thread(target=_store, args=(data, entry), name=_WRITER, daemon=False).start()
     return data
 
 
 def wait_for_writes() -> None:
-    _writer.submit(lambda: None).result()
+    for thread in threading.enumerate():
+        if thread.name == _WRITER:
+            thread.join()
 
 
 def _key(files: Sequence[Path], settings: str) -> str:
@@ -61,13 +63,11 @@ def _key(files: Sequence[Path], settings: str) -> str:
 
 
 def _store(data: Data, entry: Path) -> None:
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    # Only its owner may read a temporary folder, which suits a copy of private data.
-    draft = Path(tempfile.mkdtemp(dir=entry.parent))
-    try:
-        write_mapped(data, draft)
-        shutil.rmtree(entry, ignore_errors=True)
-        draft.rename(entry)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-    trim_cache()
+    with suppress(OSError, InputError):
+        entry.parent.mkdir(parents=True, exist_ok=True)
+        # Only its owner may read a temporary folder, which suits a copy of private data.
+        with tempfile.TemporaryDirectory(dir=entry.parent) as draft:
+            write_mapped(data, Path(draft))
+            shutil.rmtree(entry, ignore_errors=True)
+            Path(draft).rename(entry)
+        trim_cache()

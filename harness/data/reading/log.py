@@ -10,11 +10,12 @@ from harness.data.loaded import Data, Fold, RepeatPolicy
 from harness.data.ratings import Ratings
 from harness.data.reading.limits import MOST_ROWS
 from harness.data.reading.options import ReadOptions
-from harness.data.reading.table import counted, quoted
+from harness.data.reading.wording import counted, quoted
 from harness.data.repeats import settle, superseded
 from harness.errors import InputError
 from harness.native import Runtime
 
+_MOST_RESERVED = 200_000_000
 _POLICIES: dict[RepeatPolicy, str] = {
     "latest": "the latest of each stays",
     "first": "the first of each stays",
@@ -38,7 +39,7 @@ class Growing:
     """A column that is filled piece by piece. Memory that is reserved and never written costs nothing."""
 
     def __init__(self, dtype: DTypeLike, expected: int) -> None:
-        self._array = np.empty(min(expected, MOST_ROWS // 10), dtype)
+        self._array = np.empty(min(expected, _MOST_RESERVED), dtype)
         self.length = 0
 
     def extend(self, count: int) -> NDArray[Any]:
@@ -73,14 +74,13 @@ def to_data(log: Log, options: ReadOptions, runtime: Runtime) -> Data:
         policy = options.duplicates
     if log.skipped:
         notes.append(f"Skipped {counted(log.skipped, 'row')} with no user, item or rating.")
-    if not rows.catalog.has_ids:
-        pass
-    elif options.duplicates == "error":
+    if options.duplicates == "error":
         _refuse_repeats(log, runtime)
     elif rows.features is not None and options.duplicates is None:
         if repeats := int(superseded(rows, policy, runtime).sum()):
             notes.append(
-                f"Kept {counted(repeats, 'row')} with the pair and context of another. Set `duplicates` to merge them."
+                f"Kept {counted(repeats, 'row')} with the pair and context of another. "
+                "Set `duplicates` to merge them."
             )
     elif is_test is None:
         rows = settle(rows, policy, runtime)
@@ -137,5 +137,6 @@ def _refuse_repeats(log: Log, runtime: Runtime) -> None:
         row = repeats.argmax()
         user, item = rows.catalog.user_ids[rows.users[row]], rows.catalog.item_ids[rows.items[row]]
         raise InputError(
-            f"{log.source}: user {quoted(user)} has item {quoted(item)} more than once, and `duplicates` is 'error'."
+            f"{log.source}: user {quoted(user)} has item {quoted(item)} more than once, "
+            "and `duplicates` is 'error'."
         )

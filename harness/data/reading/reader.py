@@ -11,19 +11,23 @@ import pyarrow as pa
 
 from harness.data.loaded import Data
 from harness.data.reading.attributes import with_attributes
-from harness.data.reading.feature_tables import looks_like_features, read_feature_table, read_libfm_files
 from harness.data.reading.formats.choice import check_exists, format_of, open_table
 from harness.data.reading.formats.frames import open_frame
 from harness.data.reading.formats.prize import prize_files, probe_file
+from harness.data.reading.layouts.feature_tables import (
+    looks_like_features,
+    read_feature_table,
+    read_libfm_files,
+)
+from harness.data.reading.layouts.matrix import read_array, read_matrix
+from harness.data.reading.layouts.matrix_shape import looks_like_matrix
+from harness.data.reading.layouts.probe import with_probe
+from harness.data.reading.layouts.roles import with_given_names
+from harness.data.reading.layouts.rows import read_rows
 from harness.data.reading.load_cache import cached
 from harness.data.reading.log import Log, to_data
-from harness.data.reading.matrix import read_array, read_matrix
-from harness.data.reading.matrix_shape import looks_like_matrix
 from harness.data.reading.names import names_both_ids
 from harness.data.reading.options import ReadOptions
-from harness.data.reading.probe import with_probe
-from harness.data.reading.roles import with_given_names
-from harness.data.reading.rows import read_rows
 from harness.data.reading.table import Table
 from harness.errors import InputError
 from harness.native import Runtime

@@ -1,4 +1,4 @@
-"""The two passes over delimited text that Arrow's parser does not offer, or not fast enough."""
+"""Passes over delimited text that Arrow's parser does not offer, or not fast enough."""
 
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
@@ -70,7 +70,8 @@ cdef inline uint64_t as_bits(const uint8_t* flags) noexcept nogil:
 
 def field_ends(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t fields):
     """Where each field of text without quotes ends, after a -1. None unless every line has so many fields."""
-    cdef Py_ssize_t position, row, run, start, length, n, size = text.shape[0], count = 1, lines = 0, returns = 0
+    cdef Py_ssize_t position, row, run, start, length, n
+    cdef Py_ssize_t size = text.shape[0], count = 1, lines = 0, returns = 0
     cdef int32_t[::1] ends = np.empty(size + 1, np.int32)
     cdef uint8_t[RUN + 64] is_end
     cdef uint8_t byte, run_lines, run_returns

@@ -15,7 +15,7 @@ import pyarrow as pa
 
 from harness.data.reading.formats._scanning import whole_rows
 from harness.data.reading.limits import LONGEST_LINE
-from harness.data.reading.table import listed
+from harness.data.reading.wording import listed
 from harness.errors import InputError
 
 _ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
@@ -80,7 +80,7 @@ class TextFile:
 
     def wrong_encoding(self, place: str) -> InputError:
         return InputError(
-            f"{place}: the text is not {self.encoding.upper()}. Set `encoding` to the one that it was saved in, "
+            f"{place}: the text is not {self.encoding.upper()}. Set `encoding` to what it was saved in, "
             "such as cp1252 (Windows), latin-1 or utf-16."
         )
 

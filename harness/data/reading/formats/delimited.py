@@ -4,12 +4,13 @@ import re
 from functools import partial
 from pathlib import Path
 
+from harness.data.reading.cells.numbers import decimal_mark, looks_numeric
 from harness.data.reading.formats.blocks import TextFile
 from harness.data.reading.formats.header import columns_of, find_header, known_header, usual_width
 from harness.data.reading.formats.row_parser import RowParser, records, regular
-from harness.data.reading.numbers import decimal_mark, looks_numeric
 from harness.data.reading.options import SPACES, TableOptions
-from harness.data.reading.table import Table, check_width, head_length, quoted
+from harness.data.reading.table import Table, check_width, head_length
+from harness.data.reading.wording import quoted
 from harness.errors import InputError
 
 # In order of preference.
@@ -33,6 +34,7 @@ def open_delimited(path: Path, options: TableOptions) -> Table:
     file = TextFile(path, options.encoding, separator.encode(), width)
     parser = RowParser(separator, width, max(width, usual_width(body or rows)), lines[header.start])
     head = columns_of([row for row in body if parser.is_data(row)], width)
+    between = _SEPARATORS.get(separator, quoted(separator))
     return Table(
         source=str(path),
         names=header.names,
@@ -40,7 +42,7 @@ def open_delimited(path: Path, options: TableOptions) -> Table:
         head=head,
         tasks=lambda positions: (partial(parser.parse, block, positions) for block in file.blocks()),
         expected_rows=file.expected_rows(first),
-        description=f"text separated by {_SEPARATORS.get(separator, quoted(separator))}, {header.description()}",
+        description=f"text separated by {between}, {header.description()}",
         decimal=options.decimal or decimal_mark(head, separator),
     )
 

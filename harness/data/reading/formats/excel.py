@@ -9,11 +9,13 @@ from typing import Any
 
 import pyarrow as pa
 
+from harness.data.reading.cells.arrays import text_of
+from harness.data.reading.cells.numbers import decimal_mark
 from harness.data.reading.formats.header import columns_of, find_header, known_header
 from harness.data.reading.limits import LARGEST_DOCUMENT
-from harness.data.reading.numbers import decimal_mark
 from harness.data.reading.options import TableOptions
-from harness.data.reading.table import Table, listed, quoted, table_of, text_of
+from harness.data.reading.table import Table, table_of
+from harness.data.reading.wording import listed, quoted
 from harness.errors import InputError, suggest
 
 _SAMPLE_ROWS = 200

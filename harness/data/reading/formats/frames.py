@@ -7,17 +7,16 @@ from typing import Any
 
 import pyarrow as pa
 
+from harness.data.reading.cells.arrays import as_array, text_of
 from harness.data.reading.table import (
     Piece,
     Table,
-    as_array,
     check_width,
     head_length,
     head_of,
     rows_per_piece,
     table_of,
     task_of,
-    text_of,
 )
 from harness.errors import InputError
 

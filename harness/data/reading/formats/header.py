@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from harness.data.reading.cells.numbers import NO_VALUE, filled, looks_numeric, sample_numbers
 from harness.data.reading.names import named, names_both_ids, plain
-from harness.data.reading.numbers import NO_VALUE, filled, looks_numeric, sample_numbers
 from harness.data.reading.options import ROLES, TableOptions
 
 Row = Sequence[str]

@@ -11,10 +11,11 @@ from typing import Any
 import pyarrow as pa
 import pyarrow.json
 
+from harness.data.reading.cells.arrays import as_array, tidy
 from harness.data.reading.formats.blocks import Block, TextFile, opened
 from harness.data.reading.limits import LARGEST_DOCUMENT
 from harness.data.reading.options import TableOptions
-from harness.data.reading.table import Piece, Table, as_array, check_width, head_of, table_of, tidy
+from harness.data.reading.table import Piece, Table, check_width, head_of, table_of
 from harness.errors import InputError
 
 _SAMPLE_ROWS = 1000

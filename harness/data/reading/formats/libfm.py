@@ -12,9 +12,9 @@ from numpy.typing import NDArray
 from harness.data.features import Features
 from harness.data.ids import Ids
 from harness.data.reading.ahead import in_order
+from harness.data.reading.cells.arrays import Cells, matches
+from harness.data.reading.cells.numbers import to_numbers
 from harness.data.reading.formats.blocks import Block, TextFile
-from harness.data.reading.numbers import to_numbers
-from harness.data.reading.table import Cells, matches
 from harness.errors import InputError
 from harness.native import Runtime
 

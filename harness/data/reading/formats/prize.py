@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 
 from harness.data.reading.formats.blocks import Block, TextFile
 from harness.data.reading.formats.row_parser import RowParser
-from harness.data.reading.table import Piece, Table, counted, head_length, head_of
+from harness.data.reading.table import Piece, Table, head_length, head_of
+from harness.data.reading.wording import counted
 from harness.errors import InputError
 
 _COLUMNS = ["item", "user", "rating", "date"]

@@ -15,7 +15,8 @@ from harness.data.reading.formats import _scanning
 from harness.data.reading.formats.blocks import Block
 from harness.data.reading.limits import LONGEST_LINE
 from harness.data.reading.options import SPACES
-from harness.data.reading.table import Piece, counted, quoted
+from harness.data.reading.table import Piece
+from harness.data.reading.wording import counted, quoted
 from harness.errors import InputError
 
 # Parsers take a separator of one byte, so a longer one is replaced by this.

@@ -13,16 +13,18 @@ from numpy.typing import NDArray
 from harness.data.features import Features
 from harness.data.ids import Ids
 from harness.data.ratings import Catalog, Ratings
-from harness.data.reading.feature_columns import described, identifies_rows, to_features
+from harness.data.reading.cells.arrays import Cells, as_text, joined
+from harness.data.reading.cells.features import described, identifies_rows, to_features
+from harness.data.reading.cells.numbering import row_numbers
+from harness.data.reading.cells.numbers import TRUTH, filled, has_no_value, sample_numbers
 from harness.data.reading.feedback import to_values, with_feedback
 from harness.data.reading.formats.libfm import read_libfm
+from harness.data.reading.layouts.roles import position_of
 from harness.data.reading.log import Log, check_rows, rows_after
 from harness.data.reading.names import hinted, label_position, named
-from harness.data.reading.numbering import row_numbers
-from harness.data.reading.numbers import TRUTH, filled, has_no_value, sample_numbers
 from harness.data.reading.options import ReadOptions
-from harness.data.reading.roles import position_of
-from harness.data.reading.table import Cells, Table, as_text, counted, joined, listed, quoted
+from harness.data.reading.table import Table
+from harness.data.reading.wording import counted, listed, quoted
 from harness.errors import InputError
 from harness.native import Runtime
 

@@ -13,11 +13,12 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.data.ratings import Ratings
-from harness.data.reading.feature_columns import to_features
+from harness.data.reading.cells.arrays import as_text
+from harness.data.reading.cells.features import to_features
+from harness.data.reading.layouts.roles import Roles
 from harness.data.reading.names import is_row_number
 from harness.data.reading.options import ReadOptions
-from harness.data.reading.roles import Roles
-from harness.data.reading.table import Table, as_text
+from harness.data.reading.table import Table
 from harness.data.repeats import superseded
 from harness.native import Runtime
 
@@ -67,7 +68,7 @@ def _is_circumstance(text: Any, rows: Ratings) -> bool:
         return False
     counts = np.bincount(codes)
     means = np.bincount(codes, rows.values) / counts
-    return counts @ (means - rows.mean) ** 2 < _MOST_VARIANCE_EXPLAINED * len(rows) * rows.spread**2
+    return float(counts @ (means - rows.mean) ** 2) < _MOST_VARIANCE_EXPLAINED * len(rows) * rows.spread**2
 
 
 def _follows(keys: NDArray[np.int32], n_keys: int, codes: NDArray[np.int32]) -> bool:

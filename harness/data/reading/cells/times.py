@@ -11,8 +11,9 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.data.ratings import DAY, SECOND
-from harness.data.reading.numbers import has_no_value, plain_numbers, sample_numbers, to_numbers
-from harness.data.reading.table import Cells, as_array, head_of, matches, tidy
+from harness.data.reading.cells.arrays import Cells, as_array, matches, tidy
+from harness.data.reading.cells.numbers import has_no_value, plain_numbers, sample_numbers, to_numbers
+from harness.data.reading.table import head_of
 
 #: Stands for an empty cell. It is also NumPy's "not a time".
 NO_TIME = np.iinfo(np.int64).min
@@ -36,7 +37,8 @@ _DATE_AND_TIME = (
     r"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
     r"(?P<a>\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 年]+(?P<b>\d\d?|[a-z]{3,9})(?:st|nd|rd|th)?[-/., 月]+"
     r"(?P<c>\d{1,4})日?"
-    r"(?:(?:t|,? +| at )(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?"
+    r"(?:(?:t|,? +| at )(?P<hour>\d\d?):(?P<minute>\d\d)"
+    r"(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d{1,6})\d*)?)?"
     r" ?(?P<half>[ap]m)? ?(?:z|utc|gmt)?(?:(?P<sign>[-+])(?P<zone_hour>\d\d?):?(?P<zone_minute>\d\d)?)?)?$"
 )
 _SAY_HOW = "Set `date_format` to a pattern such as '%d/%m/%Y %H:%M', or to a unit: s, ms, us, ns or excel."

@@ -10,17 +10,26 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.data.ratings import Catalog, Ratings
-from harness.data.reading.context import evident_context, possible_context
-from harness.data.reading.feature_columns import described, to_features
+from harness.data.reading.cells.arrays import Cells, as_text, joined
+from harness.data.reading.cells.features import described, to_features
+from harness.data.reading.cells.numbering import Numbering, id_cells, lookalikes
+from harness.data.reading.cells.numbers import sample_numbers
+from harness.data.reading.cells.times import (
+    NO_TIME,
+    UNITS,
+    guess_format,
+    has_year_last,
+    order_shown,
+    to_times,
+)
 from harness.data.reading.feedback import to_values, with_feedback
+from harness.data.reading.layouts.context import evident_context, possible_context
+from harness.data.reading.layouts.roles import Roles, find_roles, position_of
 from harness.data.reading.log import Growing, Log, check_rows, rows_after
 from harness.data.reading.names import is_code, is_count, is_total, named
-from harness.data.reading.numbering import Numbering, id_cells, lookalikes
-from harness.data.reading.numbers import sample_numbers
 from harness.data.reading.options import ROLES, ReadOptions
-from harness.data.reading.roles import Roles, find_roles, position_of
-from harness.data.reading.table import Cells, Table, as_text, counted, joined, listed, quoted
-from harness.data.reading.times import NO_TIME, UNITS, guess_format, has_year_last, order_shown, to_times
+from harness.data.reading.table import Table
+from harness.data.reading.wording import counted, listed, quoted
 from harness.errors import InputError
 from harness.native import Runtime
 
@@ -136,8 +145,8 @@ def _check_alike(tables: Sequence[Table], all_roles: Sequence[Roles]) -> None:
         has = [getattr(roles, role) is not None for roles in all_roles]
         if len(set(has)) > 1:
             raise InputError(
-                f"{tables[has.index(True)].source} has a {role} column and {tables[has.index(False)].source} has "
-                f"none. To read both without it, set `columns` to {role}=none."
+                f"{tables[has.index(True)].source} has a {role} column, and "
+                f"{tables[has.index(False)].source} has none. To do without it, set `columns` to {role}=none."
             )
 
 

@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from harness.data.features import Features
 from harness.data.ids import Ids
+from harness.data.reading.cells.arrays import Cells, as_array, as_text, is_list, matches, tidy
+from harness.data.reading.cells.numbering import id_numbers
+from harness.data.reading.cells.numbers import spelt_numbers, to_numbers
 from harness.data.reading.names import is_code, is_row_number, plain
-from harness.data.reading.numbering import id_numbers
-from harness.data.reading.numbers import spelt_numbers, to_numbers
 from harness.data.reading.options import TableOptions
-from harness.data.reading.table import Cells, as_array, as_text, is_list, matches, quoted, tidy
+from harness.data.reading.wording import quoted
 from harness.errors import InputError, suggest
 from harness.native import Runtime, group_by
 
@@ -143,6 +144,8 @@ def _categories(cells: Cells, options: TableOptions) -> Entries:
 
 
 def _gathered(entries: Sequence[Entries], n_rows: int, **naming: Any) -> Features:
-    rows, codes, values = (np.concatenate([each[part] for each in entries]) for part in range(3))
-    starts, (columns, values) = group_by(rows, n_rows, (codes, values), Runtime())
-    return Features(starts=starts, columns=columns, values=values, **naming)
+    rows, codes, values, _ = zip(*entries, strict=True)
+    starts, (columns, amounts) = group_by(
+        np.concatenate(rows), n_rows, (np.concatenate(codes), np.concatenate(values)), Runtime()
+    )
+    return Features(starts=starts, columns=columns, values=amounts, **naming)

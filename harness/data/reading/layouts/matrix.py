@@ -9,13 +9,15 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from harness.data.ratings import Catalog, Ratings
+from harness.data.reading.cells.arrays import Cells, as_array, as_text, joined, tidy
+from harness.data.reading.cells.numbering import Numbering, id_cells, row_numbers
 from harness.data.reading.feedback import to_values, with_feedback
+from harness.data.reading.layouts.matrix_shape import is_summary, shape_of
 from harness.data.reading.log import Log, check_rows, rows_after
-from harness.data.reading.matrix_shape import is_summary, shape_of
 from harness.data.reading.names import named
-from harness.data.reading.numbering import Numbering, id_cells, row_numbers
 from harness.data.reading.options import ReadOptions
-from harness.data.reading.table import Cells, Table, as_array, as_text, joined, listed, quoted, tidy
+from harness.data.reading.table import Table
+from harness.data.reading.wording import listed, quoted
 from harness.errors import InputError
 from harness.native import Runtime
 
@@ -58,7 +60,7 @@ def read_array(matrix: Any, options: ReadOptions) -> Log:
                 "The array has no holes, and looks like rows of user, item and rating. Make it a DataFrame, "
                 "or set `layout` to matrix."
             )
-        down, across = np.nonzero(is_there)
+        down, across = (side.astype(np.int32) for side in np.nonzero(is_there))
         stored = np.asarray(matrix)[is_there]
     else:
         entries = matrix.tocoo()

@@ -4,10 +4,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from harness.data.reading.cells.numbers import TRUTH, filled, looks_numeric, sample_numbers
 from harness.data.reading.names import hinted, is_code, is_row_number, named, names_both_ids, plain
-from harness.data.reading.numbers import TRUTH, filled, looks_numeric, sample_numbers
 from harness.data.reading.options import ROLES, ReadOptions, Role
-from harness.data.reading.table import Table, listed, quoted
+from harness.data.reading.table import Table
+from harness.data.reading.wording import listed, quoted
 from harness.errors import InputError, suggest
 
 _SAY_WHICH = (
@@ -167,8 +168,8 @@ def _ids_by_order(table: Table, free: list[int], roles: dict[str, int | None]) -
             re.fullmatch(r"-?\d[.,][1-9]\d?", cell) for cell in cells
         ):
             raise InputError(
-                f"{table.source}: column {quoted(table.names[position])} has holes or fractions, so it does not "
-                f"look like ids. If this is a matrix, set `layout` to matrix. {_SAY_WHICH}"
+                f"{table.source}: column {quoted(table.names[position])} has holes or fractions, "
+                f"unlike ids. If this is a matrix, set `layout` to matrix. {_SAY_WHICH}"
             )
     if len(lacking) == 2 and _are_products(table, candidates[0]) and not _are_products(table, candidates[1]):
         lacking.reverse()
@@ -209,7 +210,8 @@ def _unnamed_time(table: Table, free: list[int], rating: int | None) -> int | No
     is_like_ratings = max(numbers) <= 10 and len(set(numbers)) < len(set(table.head[rating]))
     if len(free) > 1 or is_like_ratings:
         raise InputError(
-            f"{table.source} has no header, and the rating could be column {rating + 1} or {free[0] + 1}. {_SAY_WHICH}"
+            f"{table.source} has no header, and the rating could be column {rating + 1} or {free[0] + 1}. "
+            + _SAY_WHICH
         )
     return free[0]
 

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.data.reading.cells.numbering import id_numbers
 from harness.data.reading.formats.prize import open_prize
 from harness.data.reading.log import Log
-from harness.data.reading.numbering import id_numbers
 from harness.native import Runtime
 
 _ROWS_PER_PASS = 1 << 18

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from harness.data.reading.cells.numbers import filled, looks_numeric, sample_numbers
 from harness.data.reading.feedback import HIGHEST_USUAL_RATING
 from harness.data.reading.names import hinted, is_row_number, is_total, named, names_both_ids, plain
-from harness.data.reading.numbers import filled, looks_numeric, sample_numbers
 from harness.data.reading.options import ROLES
 from harness.data.reading.table import Table
 

@@ -92,6 +92,7 @@ cdef class TextNumbers:
         cdef uint64_t[RUN] keys
         cdef Slot* slots = <Slot*>&self.slots[0, 0]
         cdef Slot* slot
+        cdef uint8_t* known
         cdef uint64_t position, last = self.slots.shape[0] - 1
         cdef Py_ssize_t n
         cdef int32_t length
@@ -110,11 +111,10 @@ cdef class TextNumbers:
                     self.count += 1
                     slot[0] = Slot(keys[n], length, self.count)
                     break
-                if slot.key == keys[n] and slot.length == length and (
-                    length <= 8
-                    or memcmp(&self.text[self.starts[slot.number_plus_one - 1]], text + starts[n], length) == 0
-                ):
-                    break
+                if slot.key == keys[n] and slot.length == length:
+                    known = &self.text[0] + self.starts[slot.number_plus_one - 1] if length > 8 else NULL
+                    if known == NULL or memcmp(known, text + starts[n], length) == 0:
+                        break
                 position = (position + 1) & last
             numbers[n] = slot.number_plus_one - 1
 

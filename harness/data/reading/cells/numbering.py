@@ -9,9 +9,10 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.data.ids import Ids
-from harness.data.reading._numbering import TextNumbers
+from harness.data.reading.cells._numbering import TextNumbers
+from harness.data.reading.cells.arrays import Cells, as_array, as_text, buffers_of, matches, tidy
 from harness.data.reading.limits import LONGEST_ID
-from harness.data.reading.table import Cells, as_array, as_text, buffers_of, matches, quoted, tidy
+from harness.data.reading.wording import quoted
 from harness.errors import InputError
 
 # A longer list of ids was not typed by hand.

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from harness.data.reading import _digits
-from harness.data.reading.table import Cells, as_text, buffers_of, matches
+from harness.data.reading.cells import _digits
+from harness.data.reading.cells.arrays import Cells, as_text, buffers_of, matches
 
 #: What R, pandas, databases and spreadsheets write for an empty cell, in lower case.
 NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")

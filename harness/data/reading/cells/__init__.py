@@ -1,0 +1,1 @@
+"""What cells mean: ids, numbers, times and features."""
