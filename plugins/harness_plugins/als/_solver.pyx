@@ -5,7 +5,7 @@ from libc.string cimport memcpy, memset
 
 from harness.native.linalg cimport add_normal_equations, cholesky, solve_lower, solve_upper
 from harness.native.vector cimport LANES, add_scaled, blend, dot, hot
-from harness_plugins.als.problem cimport Problem, curvature, objective, penalty_at
+from harness_plugins.als.problem cimport Problem, evaluate, penalty_at
 
 import numpy as np
 
@@ -27,6 +27,34 @@ cdef struct Workspace:
     float* product
     # For the exact solver: a square matrix and one more row.
     float* matrix
+
+
+cdef hot evaluate_any_width(
+    const Problem* problem, const float* targets, const float* v, float* slope, bint whole, float* value
+) noexcept nogil:
+    # Given a constant width, the compiler keeps whole vectors in registers.
+    if problem.width == 16:
+        value[0] = evaluate(problem, targets, v, slope, whole, 16)
+    elif problem.width == 32:
+        value[0] = evaluate(problem, targets, v, slope, whole, 32)
+    elif problem.width == 64:
+        value[0] = evaluate(problem, targets, v, slope, whole, 64)
+    else:
+        value[0] = evaluate(problem, targets, v, slope, whole, problem.width)
+
+
+cdef inline float objective(const Problem* problem, const float* v, float* slope, bint whole) noexcept nogil:
+    """The objective at v, less its constant. If `whole`, half its gradient is left in `slope`."""
+    cdef float value
+    evaluate_any_width(problem, problem.targets, v, slope, whole, &value)
+    return value
+
+
+cdef inline float curvature(const Problem* problem, const float* v, float* av, bint whole) noexcept nogil:
+    """v'Av for the matrix A of the normal equations. If `whole`, Av is left in `av`."""
+    cdef float value
+    evaluate_any_width(problem, problem.zeros, v, av, whole, &value)
+    return value
 
 
 cdef hot pose(
@@ -151,8 +179,9 @@ def solve(
     cdef Workspace space = Workspace(
         &vectors[0, 0], &vectors[1, 0], &vectors[2, 0], &vectors[3, 0], &matrix[0, 0]
     )
+    cdef int32_t[::1] every_column = np.arange(width, dtype=np.int32)
     cdef Problem problem
-    problem.rows, problem.shared = &other_factors[0, 0], NULL
+    problem.rows, problem.shared, problem.every_column = &other_factors[0, 0], NULL, &every_column[0]
     if shared is not None:
         problem.shared = &shared[0, 0]
     problem.size, problem.width, problem.penalties = side.objective.factors, width, &vectors[4, 0]

@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 import harness
-from harness_plugins.als.sweeps import AlternatingLeastSquares, Objective, Penalty, solve_new_users
+from harness_plugins.als.sweeps import AlternatingLeastSquares, Objective, RowPenalty, solve_new_users
 from harness_plugins.svd.model import FactorModel
 
 
@@ -31,10 +31,10 @@ def _automatic_objective(train: harness.Ratings, factors: int) -> Objective:
     return Objective(
         factors=factors,
         # Noise grows with the root of the count, and this much penalty keeps factors from fitting it.
-        penalty=Penalty(constant=2 * unit, per_root=0.8 * unit, per_rating=0.015 * unit),
+        penalty=RowPenalty(constant=2 * unit, per_root=0.8 * unit, per_rating=0.015 * unit),
         # In rich data the strongest factors stand far above the noise, and that penalty only shrinks them.
         relief=min(max(0.25 * log2(ratings_each / 30), 0.0), 0.4),
-        bias_penalty=Penalty(constant=2),
+        bias_penalty=RowPenalty(constant=2),
         mean=train.mean,
     )
 
@@ -59,7 +59,11 @@ class ALS(AlternatingLeastSquares):
             objective = _automatic_objective(train, self.factors)
         else:
             count = self.penalty == "count"
-            same = Penalty(per_rating=self.regularization) if count else Penalty(constant=self.regularization)
+            same = (
+                RowPenalty(per_rating=self.regularization)
+                if count
+                else RowPenalty(constant=self.regularization)
+            )
             objective = Objective(factors=self.factors, penalty=same, bias_penalty=same, mean=train.mean)
         return objective if self.biases else replace(objective, bias_penalty=None)
 

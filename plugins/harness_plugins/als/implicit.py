@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from math import sqrt
 from typing import Annotated, Literal
 
 import numpy as np
@@ -9,7 +10,7 @@ from pydantic import Field
 
 import harness
 from harness.data.repeats import settle
-from harness_plugins.als.sweeps import AlternatingLeastSquares, Objective, Penalty, solve_new_users
+from harness_plugins.als.sweeps import AlternatingLeastSquares, Objective, RowPenalty, solve_new_users
 from harness_plugins.svd.model import FactorModel
 
 
@@ -41,30 +42,32 @@ class Confidence(harness.Stored):
         met = interactions(rows)
         confidences = met.values.copy()
         if self.logarithmic:
-            # Rounded from double precision, whose last bit may differ between processors.
-            np.log2(
-                confidences + 1,
-                out=confidences,
-                dtype=np.float64,
-                where=confidences != 1,
-                casting="same_kind",
-            )
+            # In double precision, because float32 logarithms differ between processors.
+            repeated = confidences != 1
+            confidences[repeated] = np.log2(confidences[repeated] + np.float64(1))
         confidences *= self.alpha
         confidences += 1
         return replace(met, values=confidences)
 
 
 @dataclass(eq=False, kw_only=True)
-class ImplicitModel(FactorModel):
+class ImplicitALSModel(FactorModel):
     """score = q_i·p_u"""
 
     objective: Objective
     confidence: Confidence
 
-    def fold_in(self, rows: harness.Ratings, runtime: harness.Runtime) -> "ImplicitModel":
+    def fold_in(self, rows: harness.Ratings, runtime: harness.Runtime) -> "ImplicitALSModel":
         users = solve_new_users(self.confidence.of(rows), self, self.objective, runtime)
         users.factors[users.counts == 0] = self.user_factors.mean(axis=0)
         return replace(self, user_biases=users.biases, user_factors=users.factors, loss=None)
+
+
+def _automatic_penalty(met: harness.Ratings) -> RowPenalty:
+    """Its constants were chosen on validation rows of four public data sets."""
+    # The strongest pattern is at least this strong. A larger penalty could bring every score to zero.
+    strongest = sqrt(max(met.user_counts.max(), met.item_counts.max()))
+    return RowPenalty(constant=min(5, 0.25 * strongest) * met.mean, per_root=0.75 * met.mean)
 
 
 class ImplicitALS(AlternatingLeastSquares):
@@ -89,20 +92,17 @@ class ImplicitALS(AlternatingLeastSquares):
     def refusal(self, train: harness.Ratings) -> str | None:
         return super().refusal(train) or lack_of_interactions(train)
 
-    def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[ImplicitModel]:
+    def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[ImplicitALSModel]:
         confidence = Confidence(self.alpha, self.confidence == "log")
         met = confidence.of(train)
-        if self.regularization == "auto":
-            # Chosen on validation rows of four public data sets.
-            penalty = Penalty(constant=5 * met.mean, per_root=0.75 * met.mean)
-        else:
-            penalty = Penalty(constant=self.regularization)
+        automatic = self.regularization == "auto"
+        penalty = _automatic_penalty(met) if automatic else RowPenalty(constant=float(self.regularization))
         objective = Objective(factors=self.factors, penalty=penalty, implicit=True)
         for users, items, loss in self._sweeps(met, objective, self.init_std, runtime):
             # A user with no history is served as the average user. The next sweep starts by undoing this.
             if (cold := users.counts == 0).any():
                 users.factors[cold] = users.factors.mean(axis=0)
-            yield ImplicitModel(
+            yield ImplicitALSModel(
                 mean=0.0,
                 user_biases=users.biases,
                 item_biases=items.biases,

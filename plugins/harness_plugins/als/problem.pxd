@@ -13,7 +13,22 @@ from libc.stdint cimport int32_t
 from libc.string cimport memset
 
 from harness.native.linalg cimport add_lanes
-from harness.native.vector cimport LANES, dot, fold, hot, own_row, prefetch_row
+from harness.native.vector cimport LANES, dot, fold, own_row, prefetch_row
+
+cdef extern from *:
+    """
+    /* The first half of harness_fold, and in C for the same reason. */
+    static inline void harness_fold_to_four(const float* x, float* four) {
+    #if defined(__GNUC__)
+      typedef float quad __attribute__((vector_size(16), aligned(4)));
+      const quad* q = (const quad*)x;
+      *(quad*)four = (q[0] + q[2]) + (q[1] + q[3]);
+    #else
+      for (int n = 0; n < 4; n++) four[n] = (x[n] + x[n + 8]) + (x[n + 4] + x[n + 12]);
+    #endif
+    }
+    """
+    void fold_to_four "harness_fold_to_four"(const float* lanes, float* four) noexcept nogil
 
 cdef enum:
     # Ratings whose rows stay in the first-level cache between being scored and being added up.
@@ -26,6 +41,8 @@ cdef struct Problem:
     # The other side's rows x, of which `size` columns are in use, and G or NULL.
     const float* rows
     const float* shared
+    # 0, 1, 2 and so on, to pick every row of G.
+    const int32_t* every_column
     Py_ssize_t size
     Py_ssize_t width
     # The ratings. Weights and targets are filled up to a whole chunk with zeros.
@@ -42,20 +59,6 @@ cdef struct Problem:
     float bias_scale
 
 
-cdef inline float objective(const Problem* problem, const float* v, float* slope, bint whole) noexcept nogil:
-    """The objective at v, less its constant. If `whole`, half its gradient is left in `slope`."""
-    cdef float value
-    evaluate(problem, problem.targets, v, slope, whole, &value)
-    return value
-
-
-cdef inline float curvature(const Problem* problem, const float* v, float* av, bint whole) noexcept nogil:
-    """v'Av for the matrix A of the normal equations. If `whole`, Av is left in `av`."""
-    cdef float value
-    evaluate(problem, problem.zeros, v, av, whole, &value)
-    return value
-
-
 cdef inline float penalty_at(const Problem* problem, const float* v, own_row slope) noexcept nogil:
     """The penalty at v. Half its gradient is left in `slope`."""
     cdef Py_ssize_t f
@@ -64,56 +67,59 @@ cdef inline float penalty_at(const Problem* problem, const float* v, own_row slo
     return dot(slope, v, problem.width + LANES)
 
 
-cdef inline hot evaluate(
-    const Problem* problem, const float* targets, const float* v, float* slope, bint whole, float* value
-) noexcept nogil:
-    # Given a constant width, the compiler keeps whole vectors in registers.
-    if problem.width == 16:
-        value[0] = evaluate_width(problem, targets, v, slope, whole, 16)
-    elif problem.width == 32:
-        value[0] = evaluate_width(problem, targets, v, slope, whole, 32)
-    elif problem.width == 64:
-        value[0] = evaluate_width(problem, targets, v, slope, whole, 64)
-    else:
-        value[0] = evaluate_width(problem, targets, v, slope, whole, problem.width)
-
-
-cdef inline float evaluate_width(
+cdef inline float evaluate(
     const Problem* problem, const float* targets, const float* v, own_row slope, bint whole, Py_ssize_t width
 ) noexcept nogil:
-    cdef float scores[BATCH]
+    """The objective at v for these targets, less its constant. If `whole`, `slope` gets half its gradient."""
+    cdef float quarters[4 * BATCH]
+    cdef float terms[BATCH]
     cdef float errors[BATCH]
     cdef float error_sums[LANES]
     cdef float values[LANES]
     cdef const float* weights = problem.weights
     cdef const int32_t* others
-    cdef float score, value = penalty_at(problem, v, slope)
+    cdef float score, value
     cdef Py_ssize_t first = 0, length, chunks, chunk, lane, n
     for lane in range(LANES):
         error_sums[lane] = values[lane] = 0
+    value = penalty_at(problem, v, slope)
+    if problem.shared != NULL:
+        add_rows(slope, problem.shared, problem.every_column, v, problem.size, width)
+        value = dot(slope, v, width)
     while first < problem.count:
         length = min(<Py_ssize_t>BATCH, problem.count - first)
         others = problem.others + first
         chunks = (length + LANES - 1) // LANES
-        memset(scores + (chunks - 1) * LANES, 0, LANES * sizeof(float))
+        memset(quarters + 4 * (chunks - 1) * LANES, 0, 4 * LANES * sizeof(float))
         for n in range(length):
             if first + n + AHEAD < problem.count:
                 prefetch_row(problem.rows + others[n + AHEAD] * width, width)
-            scores[n] = dot(problem.rows + others[n] * width, v, width)
+            dot_in_quarters(problem.rows + others[n] * width, v, quarters + 4 * n, width)
         for n in range(chunks * LANES):
-            score = scores[n] + v[width]
+            score = (quarters[4 * n] + quarters[4 * n + 2]) + (quarters[4 * n + 1] + quarters[4 * n + 3])
+            score += v[width]
             errors[n] = weights[first + n] * score - targets[first + n]
-            scores[n] = (errors[n] - targets[first + n]) * score
+            terms[n] = (errors[n] - targets[first + n]) * score
         for chunk in range(chunks):
             add_lanes(error_sums, errors + chunk * LANES, 1)
-            add_lanes(values, scores + chunk * LANES, 1)
+            add_lanes(values, terms + chunk * LANES, 1)
         if whole:
             add_rows(slope, problem.rows, others, errors, length, width)
         first += length
-    if problem.shared != NULL:
-        value += apply_shared(problem, v, slope, width)
     slope[width] += fold(error_sums)
     return value + fold(values)
+
+
+cdef inline void dot_in_quarters(const float* a, const float* b, float* out, Py_ssize_t width) noexcept nogil:
+    """Four numbers that add up to a·b. The last additions are cheaper for many products at once."""
+    cdef float lanes[LANES]
+    cdef Py_ssize_t chunk, lane
+    for lane in range(LANES):
+        lanes[lane] = a[lane] * b[lane]
+    for chunk in range(1, width // LANES):
+        for lane in range(LANES):
+            lanes[lane] += a[chunk * LANES + lane] * b[chunk * LANES + lane]
+    fold_to_four(lanes, out)
 
 
 cdef inline void add_rows(
@@ -121,38 +127,21 @@ cdef inline void add_rows(
     Py_ssize_t width,
 ) noexcept nogil:
     """y += Σ gains[n] * rows[indexes[n]], four at a time."""
-    cdef const float* column
-    cdef Py_ssize_t four, n, chunk
+    cdef float sums[LANES]
+    cdef const float* a
+    cdef const float* b
+    cdef const float* c
+    cdef const float* d
+    cdef Py_ssize_t four, n, chunk, lane, f
     for four in range(count // 4):
         n = 4 * four
+        a, b = rows + indexes[n] * width, rows + indexes[n + 1] * width
+        c, d = rows + indexes[n + 2] * width, rows + indexes[n + 3] * width
         for chunk in range(width // LANES):
-            column = rows + chunk * LANES
-            add_lanes(y + chunk * LANES, column + indexes[n] * width, gains[n])
-            add_lanes(y + chunk * LANES, column + indexes[n + 1] * width, gains[n + 1])
-            add_lanes(y + chunk * LANES, column + indexes[n + 2] * width, gains[n + 2])
-            add_lanes(y + chunk * LANES, column + indexes[n + 3] * width, gains[n + 3])
+            for lane in range(LANES):
+                f = chunk * LANES + lane
+                sums[lane] = gains[n] * a[f] + gains[n + 1] * b[f] + gains[n + 2] * c[f] + gains[n + 3] * d[f]
+            add_lanes(y + chunk * LANES, sums, 1)
     for n in range(count // 4 * 4, count):
         for chunk in range(width // LANES):
             add_lanes(y + chunk * LANES, rows + indexes[n] * width + chunk * LANES, gains[n])
-
-
-cdef inline float apply_shared(
-    const Problem* problem, const float* v, float* y, Py_ssize_t width
-) noexcept nogil:
-    """Returns v'Gv, and adds Gv to y."""
-    cdef float even[LANES]
-    cdef float odd[LANES]
-    cdef float value = 0
-    cdef const float* column
-    cdef Py_ssize_t chunk, pair, lane
-    for chunk in range(width // LANES):
-        column = problem.shared + chunk * LANES
-        for lane in range(LANES):
-            even[lane] = odd[lane] = 0
-        for pair in range((problem.size + 1) // 2):
-            add_lanes(even, column + 2 * pair * width, v[2 * pair])
-            add_lanes(odd, column + (2 * pair + 1) * width, v[2 * pair + 1])
-        add_lanes(even, odd, 1)
-        value += dot(even, v + chunk * LANES, LANES)
-        add_lanes(y + chunk * LANES, even, 1)
-    return value

@@ -25,7 +25,7 @@ _ROW_OVERHEAD = 16
 
 
 @dataclass(frozen=True, kw_only=True)
-class Penalty(harness.Stored):
+class RowPenalty(harness.Stored):
     """λ = constant + per_root·√n + per_rating·n for a user or an item with n training rows."""
 
     constant: float = 0.0
@@ -41,11 +41,11 @@ class Objective(harness.Stored):
     """The loss that the sweeps lower. A model keeps it, to fold in new users by the same rule."""
 
     factors: int
-    penalty: Penalty
+    penalty: RowPenalty
     #: How much less of the penalty the leading factors pay: see `shares`.
     relief: float = 0.0
     #: None if there are no biases.
-    bias_penalty: Penalty | None = None
+    bias_penalty: RowPenalty | None = None
     mean: float = 0.0
     #: True if the values are confidences, and every other pair counts as a zero.
     implicit: bool = False
@@ -71,7 +71,7 @@ class Side:
         self.biases = np.zeros(len(self.counts), np.float32)
         self.penalties = objective.penalty.of(self.counts)
         self.shares = objective.shares(self.factors.shape[1])
-        self.bias_penalties = (objective.bias_penalty or Penalty()).of(self.counts)
+        self.bias_penalties = (objective.bias_penalty or RowPenalty()).of(self.counts)
         #: Each row's part of the loss after its last update, and how much of that is its penalty.
         self.losses, self.norms = np.zeros((2, len(self.counts)))
 

@@ -65,6 +65,9 @@ class PeerALS(ImplicitAdapter):
     implicit's ALS with conjugate gradient, on the confidences that `ials` would use.
     """
 
+    regularization: float = harness.parameter(
+        20.0, "The penalty λ. implicit's own 0.01 overfits, and ranks far worse.", ge=0
+    )
     n_epochs: int = harness.parameter(15, "Sweeps over the users and then the items.", ge=1)
     alpha: float = harness.parameter(1.0, "How fast the confidence grows, as in ials.", ge=0)
     confidence: Literal["log", "linear"] = harness.parameter("log", "The form of that growth, as in ials.")

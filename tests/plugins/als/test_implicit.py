@@ -90,6 +90,12 @@ def test_unseen_users_are_served_as_the_average_user_and_change_nothing():
     assert cold[30] == 0
 
 
+def test_defaults_find_the_two_tastes_in_a_toy_example():
+    rows = ratings_of([0, 0, 1, 1, 2, 3, 3, 4, 4, 5], [0, 1, 0, 1, 0, 2, 3, 2, 3, 2], np.ones(10))
+    liked, other = trained(ImplicitALS(), rows).predict(harness.Queries(users=[2, 2], items=[1, 3]))
+    assert liked > 0.05 > abs(other)
+
+
 def test_heavy_strengths_stay_finite():
     rows = replace(CLICKS, values=CLICKS.values**12)
     for algorithm in ImplicitALS(), ImplicitALS(confidence="linear"), ImplicitALS(solver="exact"):

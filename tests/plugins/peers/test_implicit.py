@@ -26,7 +26,7 @@ def test_a_seed_fixes_als_on_any_number_of_threads():
 @pytest.mark.filterwarnings("ignore:OpenBLAS is configured")
 @pytest.mark.parametrize("kind", [PeerALS, PeerBPR])
 def test_vectors_rank_as_the_library_recommends(kind):
-    algorithm = kind(factors=8, epochs=10)
+    algorithm = kind(factors=8, epochs=10, regularization=0.01)
     matrix, _ = algorithm.prepare(CLICKS, harness.Runtime())
     peer = algorithm.build(factors=8, regularization=0.01, num_threads=1, random_state=0)
     peer.fit(matrix, show_progress=False)
