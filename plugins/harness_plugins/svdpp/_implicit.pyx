@@ -3,7 +3,9 @@ from libc.stdint cimport int32_t, int64_t
 from harness.native.vector cimport add_scaled, dot, hot
 
 
-def add_loads(const int32_t[::1] users, const int32_t[::1] items, const int64_t[::1] counts, int64_t[::1] loads):
+def add_loads(
+    const int32_t[::1] users, const int32_t[::1] items, const int64_t[::1] counts, int64_t[::1] loads
+):
     cdef Py_ssize_t row
     with nogil:
         for row in range(users.shape[0]):

@@ -24,7 +24,9 @@ cdef hot add_across(
 ) noexcept nogil:
     """totals[targets[n]] += rows[sources[n]], for each n."""
     # With a constant width the compiler unrolls the loops over a row.
-    if width == 2 * LANES:
+    if width == LANES:
+        add_across_at(totals, targets, rows, sources, count, LANES)
+    elif width == 2 * LANES:
         add_across_at(totals, targets, rows, sources, count, 2 * LANES)
     elif width == 4 * LANES:
         add_across_at(totals, targets, rows, sources, count, 4 * LANES)
@@ -42,7 +44,9 @@ cdef inline double descend_at(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_s
 
 
 cdef hot descend_block(Problem m, Py_ssize_t start, Py_ssize_t stop, double* squares) noexcept nogil:
-    if m.width == 2 * LANES:
+    if m.width == LANES:
+        squares[0] += descend_at(m, start, stop, LANES)
+    elif m.width == 2 * LANES:
         squares[0] += descend_at(m, start, stop, 2 * LANES)
     elif m.width == 4 * LANES:
         squares[0] += descend_at(m, start, stop, 4 * LANES)

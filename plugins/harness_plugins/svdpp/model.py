@@ -118,6 +118,9 @@ class TimeModel(harness.Model):
         vectors[np.arange(len(queries)), length + self._item_bins(days)] = 1
         return harness.Vectors(vectors, self._item_vectors)
 
+    def latent_factors(self) -> harness.Vectors:
+        return self.steady.latent_factors()
+
     def fold_in(self, rows: harness.Ratings, runtime: harness.Runtime) -> "TimeModel":
         """Items keep their bins. New users have no drift and no days of their own."""
         rest = rows.values - self.item_bin_biases[rows.items, self._item_bins(self._days(rows))]

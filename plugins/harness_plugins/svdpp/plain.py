@@ -56,7 +56,8 @@ class SVDpp(SGD):
     def _grid(
         self, train: harness.Ratings, runtime: harness.Runtime, labels: NDArray[np.int32] | None = None
     ) -> Grid:
-        return Grid.of(train, padded_rows(1, self.factors).nbytes, runtime, labels)
+        # A user has up to four rows in use at once: p, z, their sum and the drift.
+        return Grid.of(train, 4 * padded_rows(1, self.factors).nbytes, runtime, labels)
 
     def _start(
         self, train: harness.Ratings, grid: Grid, time: TimeTerms | None, runtime: harness.Runtime

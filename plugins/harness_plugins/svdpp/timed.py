@@ -21,8 +21,8 @@ _ITEM_BIN_BIAS = Shrinkage(per_count=120)
 _DRIFT_BIAS = Shrinkage(per_count=30)
 _DRIFT_FACTORS = Shrinkage(flat=0.02, per_root=0.6, per_count=10)
 _DAY_BIAS = Shrinkage(per_count=12)
-_DAY_FACTORS = Shrinkage(per_count=100)
-_PERIOD_FACTORS = Shrinkage(per_count=60)
+_DAY_FACTORS = Shrinkage(per_count=60)
+_PERIOD_FACTORS = Shrinkage(per_count=50)
 _VISITS_PER_TASK = 1 << 15
 
 
