@@ -14,6 +14,7 @@ from harness.execution.serve import serve
 
 _THREADS = "/proc/self/task"
 _NANOSECOND = 1e-9
+_INTERRUPTION = 50e-6
 _ATTEMPTS = 3
 
 
@@ -25,29 +26,24 @@ def undisturbed(wall: float, running: float, waiting: float) -> float:
 
 
 class QuietClock:
-    """Called like `time.perf_counter`."""
+    """Called like `time.perf_counter`. The time that it takes to read is left out too."""
 
     def __init__(self) -> None:
         self._seconds = 0.0
-        self._last = _reading()
+        self._waits = _waits()
+        self._wall, self._running = time.perf_counter(), time.process_time()
 
     def __call__(self) -> float:
-        (then, ran, waited), (now, running, waits) = self._last, _reading()
-        self._last = now, running, waits
-        waiting = sum(max(0, wait - waited.get(thread, 0)) for thread, wait in waits.items())
-        self._seconds += undisturbed(now - then, running - ran, waiting * _NANOSECOND)
+        for _ in range(_ATTEMPTS):
+            wall, running, own = time.perf_counter(), time.process_time(), time.thread_time()
+            waits = _waits()
+            # A wait in the middle of this reading might be in one figure and not in the other.
+            if (time.perf_counter() - wall) - (time.thread_time() - own) < _INTERRUPTION:
+                break
+        waiting = sum(max(0, wait - self._waits.get(thread, 0)) for thread, wait in waits.items())
+        self._seconds += undisturbed(wall - self._wall, running - self._running, waiting * _NANOSECOND)
+        self._waits, self._running, self._wall = waits, time.process_time(), time.perf_counter()
         return self._seconds
-
-
-def _reading() -> tuple[float, float, dict[str, int]]:
-    waits = _waits()
-    for _ in range(_ATTEMPTS):
-        wall, running = time.perf_counter(), time.process_time()
-        # If a wait ended just now, the wall time may be from either side of it.
-        waits, before = _waits(), waits
-        if waits == before:
-            break
-    return wall, running, waits
 
 
 def _waits() -> dict[str, int]:

@@ -6,12 +6,17 @@ from dataclasses import dataclass, field
 from statistics import fmean, median
 from typing import Any, Literal, get_args
 
-from harness.regression.runs import MEMORY, THREADED_TIME, Case, Run, Samples
+from harness.regression.runs import FIRST_MEMORY, MEMORY, PHASES, THREADED_TIME, TIME, Case, Run
 from harness.regression.verdicts import Change, Rule, Verdict, cost_change, score_change
 from harness.suite.thresholds import Thresholds
 
 Kind = Literal["accuracy", "time", "memory"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
+
+_COSTS: dict[str, Kind] = {
+    **dict.fromkeys((TIME, *PHASES, THREADED_TIME), "time"),
+    **dict.fromkeys((MEMORY, FIRST_MEMORY), "memory"),
+}
 
 #: Two runs made at different times differ by this share of a time, however steady each is.
 _DRIFT = 0.05
@@ -26,7 +31,6 @@ class Finding:
     new: float
     change: Change
     rule: Rule
-    samples: int
 
     @property
     def verdict(self) -> Verdict:
@@ -91,7 +95,7 @@ def score_rule(thresholds: Thresholds, metric: str, base: float, higher_is_bette
 
 
 def cost_rule(thresholds: Thresholds, measure: str, base: float, paired: bool = False) -> Rule:
-    if measure == MEMORY:
+    if _COSTS[measure] == "memory":
         return Rule(max(thresholds.memory_share * base, thresholds.least_mb), 1.03, thresholds.least_mb / 2)
     share = thresholds.time_share
     if measure == THREADED_TIME:
@@ -116,10 +120,11 @@ def _compare_case(comparison: Comparison, case: Case, kinds: Collection[Kind]) -
         reason = f"Time and memory not compared, since the machines or their use are unlike ({difference})"
         comparison.omissions[reason].append(case)
         return
-    findings = _cost_findings(case, before, after, thresholds, comparison.paired)
-    comparison.findings += [
-        finding for kind in KINDS for finding in findings if finding.kind == kind in kinds
-    ]
+    for measure, kind in _COSTS.items():
+        if kind in kinds and (base := before.costs.get(measure)) and (new := after.costs.get(measure)):
+            rule = cost_rule(thresholds, measure, median(base), comparison.paired)
+            change = cost_change(base, new, rule, comparison.paired)
+            comparison.findings.append(Finding(case, kind, measure, median(base), median(new), change, rule))
 
 
 def _compare_scores(comparison: Comparison, case: Case, thresholds: Thresholds) -> None:
@@ -139,9 +144,7 @@ def _compare_scores(comparison: Comparison, case: Case, thresholds: Thresholds) 
             change = Change(exact, exact, exact)
         else:
             change = score_change(base, new, rule)
-        comparison.findings.append(
-            Finding(case, "accuracy", metric, fmean(base), fmean(new), change, rule, len(base))
-        )
+        comparison.findings.append(Finding(case, "accuracy", metric, fmean(base), fmean(new), change, rule))
 
 
 def _by_repeat(scores: dict[tuple[int, int], float], trials: Collection[tuple[int, int]]) -> list[float]:
@@ -151,20 +154,3 @@ def _by_repeat(scores: dict[tuple[int, int], float], trials: Collection[tuple[in
         repeats[repeat].append(scores[fold, repeat])
     n_folds = max(map(len, repeats.values()))
     return [fmean(folds) for folds in repeats.values() if len(folds) == n_folds]
-
-
-def _cost_findings(
-    case: Case, before: Samples, after: Samples, thresholds: Thresholds, paired: bool
-) -> list[Finding]:
-    findings = []
-    for measure, base in before.costs.items():
-        if new := after.costs.get(measure):
-            rule = cost_rule(thresholds, measure, median(base), paired)
-            change = cost_change(base, new, rule, paired)
-            kind: Kind = "memory" if measure == MEMORY else "time"
-            findings.append(
-                Finding(
-                    case, kind, measure, median(base), median(new), change, rule, min(len(base), len(new))
-                )
-            )
-    return findings

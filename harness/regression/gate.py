@@ -8,15 +8,23 @@ from contextlib import closing
 
 from harness.regression.comparison import Comparison, Finding, compare_runs
 from harness.regression.messages import Request
-from harness.regression.runs import MEMORY, THREADED_TIME, Case, Samples, case_of, seconds_of, unmeasured
+from harness.regression.runs import (
+    FIRST_MEMORY,
+    THREADED_TIME,
+    Case,
+    Samples,
+    case_of,
+    seconds_of,
+    unmeasured,
+)
 from harness.regression.sides import Sampler, Side
 from harness.report.formats import counted
 from harness.results.records import Trial
 
-#: Pairs per case in a sitting: one pair of fresh processes.
-_ROUNDS = 8
-_THREADED_ROUNDS = 4
-#: A process can be lucky or unlucky for its whole life, so a change in cost must show in this many sittings.
+#: Pairs per case in a sitting, which is the life of one worker process on each side.
+_ROUNDS = range(8, 32)
+_THREADED_ROUNDS = range(4, 16)
+#: A process can be lucky or unlucky for its whole life, so a change in cost is sampled in this many.
 _SITTINGS_TO_CONFIRM = 3
 
 
@@ -27,26 +35,26 @@ def run_gate(
     threads: int | None = None,
     note: Callable[[str], None] = lambda message: None,
 ) -> Comparison:
-    """Every trial runs at least once on each side, even past the `budget` of seconds."""
-    deadline = time.monotonic() + budget
+    """Every measure gets one sample on each side, even past the `budget` of seconds."""
     with closing(Sampler(base, threads)) as before, closing(Sampler(new, threads)) as after:
         # The working tree's first, so that a mistake in the suite is reported as the user's.
         working_tree = _Contender(after)
-        gate = _Gate(_Contender(before), working_tree, deadline)
-        single, threaded = list(working_tree.run.cases), list(working_tree.run.cases)
+        gate = _Gate(_Contender(before), working_tree, budget)
+        single = threaded = list(working_tree.run.cases)
         for sitting in itertools.count():
             note(f"Sampling {counted(len({*single, *threaded}), 'case')}{' again' if sitting else ''}.")
-            gate.sit(sitting, single, threaded)
+            gate.sample_on_one_thread(sitting, single)
+            gate.sample_on_all_threads(sitting, threaded)
             comparison = gate.comparison()
             doubts = [finding for finding in comparison.findings if gate.doubts(finding)]
             if not doubts or not gate.has_time():
                 break
-            single = list(dict.fromkeys(each.case for each in doubts if not _on_all_threads(each)))
-            threaded = list(dict.fromkeys(each.case for each in doubts if _on_all_threads(each)))
+            single = list(dict.fromkeys(each.case for each in doubts if not _is_threaded(each)))
+            threaded = list(dict.fromkeys(each.case for each in doubts if _is_threaded(each)))
     return comparison
 
 
-def _on_all_threads(finding: Finding) -> bool:
+def _is_threaded(finding: Finding) -> bool:
     return finding.kind == "accuracy" or finding.measure == THREADED_TIME
 
 
@@ -65,9 +73,9 @@ class _Contender:
 
 
 class _Gate:
-    def __init__(self, base: _Contender, new: _Contender, deadline: float) -> None:
+    def __init__(self, base: _Contender, new: _Contender, budget: float) -> None:
         self._base, self._new = base, new
-        self._deadline = deadline
+        self._deadline = time.monotonic() + budget
         self._sittings: Counter[tuple[Case, bool]] = Counter()
         self._pairs: Counter[Case] = Counter()
         self._repeats: Counter[Case] = Counter()
@@ -79,55 +87,63 @@ class _Gate:
         return compare_runs(self._base.run, self._new.run, paired=True)
 
     def doubts(self, finding: Finding) -> bool:
-        if self._new.run.cases[finding.case].failure:
+        sittings = self._sittings[finding.case, _is_threaded(finding)]
+        if not self._comparable(finding.case) or finding.verdict == "unchanged":
             return False
-        if finding.verdict == "inconclusive":
-            return True
-        sittings = self._sittings[finding.case, _on_all_threads(finding)]
-        return (
-            finding.kind != "accuracy" and finding.verdict != "unchanged" and sittings < _SITTINGS_TO_CONFIRM
-        )
+        if finding.verdict != "inconclusive":
+            return finding.kind != "accuracy" and sittings < _SITTINGS_TO_CONFIRM
+        # On a busy machine threaded time may never settle, so it is pursued only while it looks worse.
+        return finding.measure != THREADED_TIME or finding.change.estimate > finding.rule.margin / 2
 
-    def sit(self, sitting: int, single: list[Case], threaded: list[Case]) -> None:
-        """Accuracy comes from the suite's own thread count, as in a run. Costs come from one thread."""
-        for case, warm in self._rounds(sitting, threaded, _THREADED_ROUNDS, True):
-            self._sample_accuracy(sitting, case, warm)
-        for case, warm in self._rounds(sitting, single, _ROUNDS, False):
-            for samples, trial in self._pair(sitting, case, 0, 1):
-                # A process's first trial pays for cold caches, but only it shows memory that is kept for reuse.
-                if warm:
-                    samples.add_times(trial)
-                else:
-                    samples.add_cost(MEMORY, trial.peak_memory_mb)
+    def sample_on_one_thread(self, sitting: int, cases: list[Case]) -> None:
+        """Time and memory, on the first fold."""
+        self._sittings.update((case, False) for case in cases)
+        for case, warm in self._rounds(cases, _ROUNDS, whatever_the_time=0 if sitting else 2):
+            if self._comparable(case):
+                for samples, trial in self._pair(sitting, case, fold=0, threads=1):
+                    # A first trial pays for cold caches, but only it shows memory that is kept for reuse.
+                    if warm:
+                        samples.add_costs(trial)
+                    else:
+                        samples.add_cost(FIRST_MEMORY, trial.peak_memory_mb)
+
+    def sample_on_all_threads(self, sitting: int, cases: list[Case]) -> None:
+        """Accuracy on every fold, as a run would find it, and time to show that the threads still help."""
+        self._sittings.update((case, True) for case in cases)
+        threads = self._new.threads
+        for case, warm in self._rounds(cases, _THREADED_ROUNDS, whatever_the_time=0 if sitting else 1):
+            repeat = self._repeats[case]
+            sides = [side for side in (self._base, self._new) if case in side.folds]
+            exact = all(side.run.cases[case].reproducible for side in sides)
+            # The second repeat tests whether the first was as exact as the plugin claims.
+            if repeat and (not self._comparable(case) or (exact and threads == 1 and repeat > 1)):
+                continue
+            self._repeats[case] += 1
+            for fold in range(1 if repeat and exact else max(len(side.folds[case]) for side in sides)):
+                for samples, trial in self._pair(sitting, case, fold, threads):
+                    samples.add_outcome(trial.model_copy(update={"repeat": repeat}))
+                    if warm and threads > 1:
+                        samples.add_cost(THREADED_TIME, sum(seconds_of(trial)))
 
     def _rounds(
-        self, sitting: int, cases: list[Case], rounds: int, threaded: bool
+        self, cases: list[Case], rounds: range, whatever_the_time: int
     ) -> Iterator[tuple[Case, bool]]:
         """Each case in turn, so that its samples are spread over time, and whether it has warmed up."""
-        for number, case in itertools.product(range(1 + rounds), cases):
-            if not self.has_time() and (sitting or number):
+        started = warmed = time.monotonic()
+        for number in range(1 + rounds.stop):
+            # Quick cases get more rounds, until sampling has taken as long as starting up did.
+            if number > rounds.start and time.monotonic() - warmed > warmed - started:
                 return
-            if not number:
-                self._sittings[case, threaded] += 1
-            if not number or self._comparable(case):
+            for case in cases:
+                if number >= whatever_the_time and not self.has_time():
+                    return
                 yield case, number > 0
+            if not number:
+                warmed = time.monotonic()
 
     def _comparable(self, case: Case) -> bool:
         base, new = self._base.run.cases.get(case), self._new.run.cases[case]
         return base is not None and base.data == new.data and not (base.failure or new.failure)
-
-    def _sample_accuracy(self, sitting: int, case: Case, warm: bool) -> None:
-        repeat, threads = self._repeats[case], self._new.threads
-        self._repeats[case] += 1
-        sides = [side for side in (self._base, self._new) if case in side.folds]
-        exact = all(side.run.cases[case].reproducible for side in sides)
-        if warm and exact and threads == 1 and repeat > 1:
-            return
-        for fold in range(1 if repeat and exact else max(len(side.folds[case]) for side in sides)):
-            for samples, trial in self._pair(sitting, case, fold, threads):
-                samples.add_outcome(trial.model_copy(update={"repeat": repeat}))
-                if warm and threads > 1:
-                    samples.add_cost(THREADED_TIME, sum(seconds_of(trial)))
 
     def _pair(self, sitting: int, case: Case, fold: int, threads: int) -> list[tuple[Samples, Trial]]:
         """The trials that worked. Who goes first alternates, since the second finds warmer caches."""

@@ -17,9 +17,11 @@ from harness.suite.problems import Problems
 from harness.suite.thresholds import Thresholds
 
 TIME = "time"
-THREADED_TIME = "threaded time"
-MEMORY = "memory"
 PHASES = ("prepare", "fit", "predict")
+MEMORY = "memory"
+#: Only the gate has these: the time on all threads, and the memory of a case's first trial in a process.
+THREADED_TIME = "threaded time"
+FIRST_MEMORY = "first-run memory"
 
 
 class Case(NamedTuple):
@@ -78,7 +80,8 @@ class Samples:
         if value is not None:
             self.costs.setdefault(measure, []).append(value)
 
-    def add_times(self, trial: Trial) -> None:
+    def add_costs(self, trial: Trial) -> None:
+        self.add_cost(MEMORY, trial.peak_memory_mb)
         seconds = seconds_of(trial)
         for measure, value in zip((TIME, *PHASES), (sum(seconds), *seconds), strict=True):
             self.add_cost(measure, value)
@@ -128,8 +131,7 @@ def from_results(results: Results, label: str) -> Run:
         samples = run.cases[case_of(trial)]
         samples.add_outcome(trial)
         if trial.status == "ok":
-            samples.add_times(trial)
-            samples.add_cost(MEMORY, trial.peak_memory_mb)
+            samples.add_costs(trial)
     return run
 
 

@@ -8,11 +8,12 @@ from rich.table import Table
 from rich.text import Text
 
 from harness.regression.comparison import Comparison, Finding, Kind
-from harness.regression.runs import PHASES, Case, Run
+from harness.regression.runs import FIRST_MEMORY, MEMORY, PHASES, TIME, Case, Run
 from harness.report.escaping import markdown_text
 from harness.report.formats import counted, decimals, listed, printable, ratio, significant
 
 _HEADINGS = ("Base", "New", "Change", "99% interval", "Verdict")
+_DETAIL_OF = dict.fromkeys(PHASES, TIME) | {FIRST_MEMORY: MEMORY}
 _STYLES = {"regressed": "bold red", "failed": "bold red", "improved": "green", "inconclusive": "yellow"}
 
 
@@ -95,15 +96,15 @@ def _subject(comparison: Comparison) -> str:
 
 
 def _tables(comparison: Comparison) -> Iterator[tuple[str, list[tuple[str, ...]]]]:
-    """A title and rows for each data set and split. A phase has a row only if it adds to what the total says."""
+    """A title and rows for each data set and split. A detail has a row only if it adds something."""
     tables: dict[str, list[tuple[str, ...]]] = {}
-    totals = {finding.case: finding.verdict for finding in comparison.findings if finding.measure == "time"}
+    verdicts = {(finding.case, finding.measure): finding.verdict for finding in comparison.findings}
     for finding in comparison.findings:
         case, kind = finding.case, finding.kind
-        is_phase = kind == "time" and finding.measure in PHASES
-        explained = finding.verdict == "inconclusive" == totals.get(case)
-        if is_phase and (finding.verdict == "unchanged" or explained):
-            continue
+        if whole := _DETAIL_OF.get(finding.measure):
+            explained = finding.verdict == "inconclusive" == verdicts.get((case, whole))
+            if explained or finding.verdict == "unchanged":
+                continue
         synthetic = ", synthetic" if case.dataset in comparison.new.synthetic else ""
         title = f"{case.dataset} ({case.split}){synthetic}" if case.dataset else ""
         estimate, low, high = (difference(kind, finding.base, bound) for bound in finding.change)

@@ -57,7 +57,7 @@ class Thresholds(Parameters):
     memory: Percentage = parameter("10%", "How much more memory a case may take.")
     metrics: dict[str, Margin] = parameter({}, "How much worse each metric may get: 0.001, or 0.5%.")
     least_seconds: float = parameter(0.0005, "A trial's time never changes by less than this.", ge=0)
-    least_mb: float = parameter(2.0, "A trial's memory never changes by less than this.", ge=0)
+    least_mb: float = parameter(1.0, "A trial's memory never changes by less than this.", ge=0)
     cases: list[CaseThresholds] = parameter([], "Overrides for some algorithms, data sets or splits.")
 
     def labels(self) -> Iterator[tuple[tuple[str | int, ...], str, str]]:
