@@ -12,7 +12,7 @@ from harness.data.ratings import Queries, Ratings, SparseRows
 from harness.errors import ModelError
 from harness.evaluation import _ranking
 from harness.evaluation.ranking import last_queries, nothing_seen, top_items
-from harness.evaluation.scoring import predict
+from harness.evaluation.scoring import Runaway, predict
 from harness.evaluation.selection import rows_where
 from harness.evaluation.settings import Ranking
 from harness.evaluation.training import Clock
@@ -23,6 +23,8 @@ from harness.results.records import Tally
 
 # 4 stars on a scale of 1 to 5.
 _RELEVANT_FROM = 0.75
+_RUNAWAY_PREDICTION = 1e12
+_MOST_VALUES_SORTED = 1 << 17
 
 
 @dataclass(frozen=True)
@@ -51,14 +53,22 @@ class Judge:
             scores = predict(model, self.test.queries, self.runtime)
         depth = max((metric.depth for metric in self.metrics.values()), default=0)
         lists = self._lists(model, depth, clock) if depth else None
-        outcome = Outcome(self.train, self.test, self._clipped(scores), scores, lists, self.runtime)
+        predictions = self._clipped(scores)
+        # Every metric reads the same arrays.
+        for array in (predictions, scores, *(vars(lists).values() if lists else ())):
+            array.flags.writeable = False
+        outcome = Outcome(self.train, self.test, predictions, scores, lists, self.runtime)
         return Verdict(outcome, *measure(self.metrics, outcome), clock.seconds)
 
     def _clipped(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
         if self.output == "score":
             return scores
         on_labels = self.output == "probability" or self.train.catalog.feedback == "labels"
-        return scores.clip(*((0, 1) if on_labels else self.train.scale))
+        low, high = (0, 1) if on_labels else self.train.scale
+        # Clipping would turn the answers of a model that has blown up into a plausible error.
+        if (largest := max(scores.max(), -scores.min())) > _RUNAWAY_PREDICTION * max(1, -low, high):
+            raise Runaway(f"a prediction is as large as {largest:.3g}")
+        return scores.clip(low, high)
 
     def _lists(self, model: Model, depth: int, clock: Clock) -> Lists:
         queries, seen, n_items = self._queries, self._seen, self.train.n_items
@@ -93,10 +103,16 @@ class Judge:
     def _lowest_relevant(self) -> float:
         if self.train.catalog.feedback != "ratings":
             return 1 if self.train.catalog.feedback == "labels" else -math.inf
-        low, high = self.train.scale
-        return (
-            low + _RELEVANT_FROM * (high - low) if self.ranking.relevance is None else self.ranking.relevance
-        )
+        if self.ranking.relevance is not None:
+            return self.ranking.relevance
+        low, high = self.train.catalog.scale or _usual_range(self.train.values)
+        return low + _RELEVANT_FROM * (high - low)
+
+
+def _usual_range(values: NDArray[np.float32]) -> tuple[float, float]:
+    """Without the outer hundredths, so that one stray rating cannot make all the others irrelevant."""
+    ordered = np.sort(values[:: 1 + len(values) // _MOST_VALUES_SORTED])
+    return float(ordered[len(ordered) // 100]), float(ordered[-1 - len(ordered) // 100])
 
 
 def measure(

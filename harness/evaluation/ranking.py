@@ -10,7 +10,7 @@ from harness.data.columns import check_range, check_starts
 from harness.data.ratings import Queries, Ratings, SparseRows
 from harness.errors import ModelError
 from harness.evaluation import _ranking
-from harness.evaluation.scoring import NotFinite, checked, in_runs, predict, without_answers
+from harness.evaluation.scoring import Runaway, checked, in_runs, predict, without_answers
 from harness.evaluation.selection import last_rows
 from harness.native import Runtime
 from harness.plugin.algorithm import Model, Vectors
@@ -87,7 +87,7 @@ def _checked_vectors(vectors: Vectors, n_queries: int, n_items: int, source: str
     items = checked(vectors[1], (n_items, width), source)
     sizes = [max(1.0, float(part.max(initial=0)), -float(part.min(initial=0))) for part in (asking, items)]
     if width * sizes[0] * sizes[1] > float(np.finfo(np.float32).max):
-        raise NotFinite(f"{source} returned numbers so large that their products overflow")
+        raise Runaway(f"{source} returned numbers so large that their products overflow")
     return Vectors(np.ascontiguousarray(asking, np.float32), np.ascontiguousarray(items, np.float32))
 
 

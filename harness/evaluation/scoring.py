@@ -14,8 +14,8 @@ from harness.plugin.algorithm import Model
 _ROWS_PER_TASK = 1 << 15
 
 
-class NotFinite(ModelError):
-    """A model gave NaN or an infinity. Whoever knows the epoch reports it as divergence."""
+class Runaway(ModelError):
+    """A model gave NaN, an infinity or an absurd number. Whoever knows the epoch reports divergence."""
 
 
 def predict(model: Model, queries: Queries, runtime: Runtime) -> NDArray[np.float64]:
@@ -50,5 +50,5 @@ def checked(answer: object, shape: tuple[int, ...], source: str) -> NDArray[Any]
     if numbers.shape != shape:
         raise ModelError(f"{source} returned an array of shape {numbers.shape}, not {shape}")
     if not (finite := np.isfinite(numbers)).all():
-        raise NotFinite(f"{source} returned {'NaN' if np.isnan(numbers[~finite][0]) else 'an infinity'}")
+        raise Runaway(f"{source} returned {'NaN' if np.isnan(numbers[~finite][0]) else 'an infinity'}")
     return numbers

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.evaluation.judge import Verdict, measure
-from harness.native import group_by
+from harness.native import Runtime, group_by
 from harness.plugin.metric import Metric, Outcome
 from harness.results.records import Segment, Tally
 
@@ -35,24 +35,26 @@ def segments_of(verdict: Verdict, metrics: Mapping[str, Metric]) -> list[Segment
     of_users = {name: tally for name, tally in verdict.tallies.items() if name not in of_rows}
     user_bands = _bands(outcome.train.user_counts)
     segments = []
-    for kind, labels, numbers in _kinds(outcome, user_bands):
-        if not of_rows and kind != "user activity":
-            break
-        starts, (rows,) = group_by(
-            numbers, len(labels), [np.arange(len(numbers), dtype=np.int32)], outcome.runtime
-        )
-        for number in np.flatnonzero(np.diff(starts)):
-            chosen = rows[starts[number] : starts[number + 1]]
-            values = verdict.values if len(chosen) == len(rows) else measure(of_rows, outcome.take(chosen))[0]
-            found = {name: value for name in of_rows if (value := values[name]) is not None}
+    for kind, labels, row_kinds in _kinds(outcome, user_bands):
+        for number, rows in _groups(row_kinds, len(labels), outcome.runtime):
+            values = measure(of_rows, outcome.take(rows))[0] if of_rows else {}
             if kind == "user activity":
                 members = user_bands == number
-                for name, tally in of_users.items():
-                    if (part := Tally(tally.sums[members], tally.counts[members])).counts.any():
-                        found[name] = part.mean ** metrics[name].power
-            if found:
-                segments.append(Segment(by=kind, label=labels[number], rows=len(chosen), metrics=found))
+                values |= {name: _among(members, tally, metrics[name]) for name, tally in of_users.items()}
+            if found := {name: value for name, value in values.items() if value is not None}:
+                segments.append(Segment(by=kind, label=labels[number], rows=len(rows), metrics=found))
     return segments
+
+
+def _among(users: NDArray[np.bool_], tally: Tally, metric: Metric) -> float | None:
+    part = Tally(tally.sums[users], tally.counts[users])
+    return part.mean**metric.power if part.counts.any() else None
+
+
+def _groups(keys: NDArray[np.int32], n_keys: int, runtime: Runtime) -> list[tuple[int, NDArray[np.int32]]]:
+    """Each key that occurs, with its rows."""
+    starts, (rows,) = group_by(keys, n_keys, [np.arange(len(keys), dtype=np.int32)], runtime)
+    return [(key, part) for key, part in enumerate(np.split(rows, starts[1:-1])) if len(part)]
 
 
 def _bands(counts: NDArray[np.int64]) -> NDArray[np.int32]:

@@ -8,7 +8,7 @@ from time import perf_counter
 
 from harness.data.ratings import Ratings
 from harness.errors import ModelError
-from harness.evaluation.scoring import NotFinite
+from harness.evaluation.scoring import Runaway
 from harness.native import Runtime
 from harness.plugin.algorithm import Algorithm, IterativeAlgorithm, Model
 
@@ -99,10 +99,10 @@ def _models(algorithm: Algorithm, prepared: object, runtime: Runtime) -> Generat
 
 @contextmanager
 def blamed_on(algorithm: Algorithm, epoch: Epoch) -> Iterator[None]:
-    """Reports answers that are not finite as divergence, with the epoch whose model gave them."""
+    """Reports runaway answers as divergence, with the epoch whose model gave them."""
     try:
         yield
-    except NotFinite as error:
+    except Runaway as error:
         raise _divergence(algorithm, f"by epoch {epoch.number}", str(error)) from None
 
 

@@ -159,6 +159,12 @@ def test_what_counts_as_relevant(catalog, values, relevance, relevant):
     assert found == {"precision@4": relevant / 4}
 
 
+def test_a_stray_rating_does_not_move_the_default_relevance():
+    trained = [(user, 2, 1 + user % 5) for user in range(200)] + [(200, 2, 50)]
+    train, test = fold(trained, [(0, 0, 3), (0, 1, 4)], 201, 3, scale=None)
+    assert scores_of(falling(201, 3), train, test, "mrr") == {"mrr": 0.5}
+
+
 def test_a_fold_with_nothing_relevant_is_blank():
     train, test = fold([(0, 0, 5)], [(0, 1, 1)], 1, 3)
     assert set(scores_of(falling(1, 3), train, test, *at(2, *RELEVANCE)).values()) == {None}
@@ -210,7 +216,7 @@ def test_diversity_matches_scikit_learn():
         test.user_counts > 0
     ]
     expected = 1 - np.mean([cosines[pair] for items in lists for pair in combinations(items, 2)])
-    found = measured(yielding(model), train, test, ["diversity@6"], threads=2).metrics
+    found = measured(yielding(model), train, test, ["diversity@6", "ndcg@9"], threads=2).metrics
     assert found["diversity@6"] == pytest.approx(expected)
 
 
@@ -242,6 +248,15 @@ def test_a_ranking_metric_from_a_plugin():
     found = measured(yielding(falling(1, 6)), train, test, {"rbp@3": RankBiasedPrecision(k=3)})
     assert found.metrics == pytest.approx({"rbp@3": 0.2 * 0.8})
     assert found.tallies["rbp@3"].counts.tolist() == [1]
+
+
+def test_a_metric_cannot_change_what_the_next_one_reads():
+    class Careless(harness.Metric):
+        def measure(self, outcome):
+            outcome.predictions[:] -= outcome.test.values
+
+    with pytest.raises(ValueError, match="read-only"):
+        measured(yielding(constant(3.0)), *held_out(planted()), {"careless": Careless()})
 
 
 @pytest.mark.parametrize("result", [np.nan, "good", np.ones(3), harness.Tally(np.ones(2), np.ones(2, int))])

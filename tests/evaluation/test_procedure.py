@@ -106,6 +106,7 @@ def test_training_stops_once_the_loss_settles(tolerance, epochs):
         ([constant(3.0, 1), constant(3.0, np.nan), constant(3.0, 1)], "diverged in epoch 2: the loss is nan"),
         ([constant(3.0, 1), constant(3.0, 1e30)], r"diverged in epoch 2: the loss is 1e\+30"),
         ([constant(3.0), constant(np.nan), constant(np.nan)], "diverged by epoch 2: .* returned NaN"),
+        ([constant(-1e40)], r"diverged by epoch 1: a prediction is as large as 1e\+40"),
         ([constant(np.inf)], "diverged by epoch 1: .* an infinity"),
         ([Answering(lambda queries: np.ones((len(queries), 1)))], rf"shape \({len(TEST)}, 1\), not"),
         ([Answering(lambda queries: 3.0)], r"shape \(\), not"),

@@ -13,10 +13,13 @@ from evaluation.scripted import constant, measured, metrics_named, table, yieldi
 from harness.evaluation import planning
 from harness.evaluation.procedure import fit
 from harness.evaluation.settings import Procedure, Range
+from harness_plugins.als import ALS
 from harness_plugins.svd.sgd import BiasedSVD
 from samples import held_out, planted, ratings_of
 
 TRAIN, TEST = held_out(planted())
+# SGD that stops short of convergence does better with spare factors, and hides the rank.
+CONVERGING = BiasedSVD(epochs=60, learning_rate=0.02, regularization=0.01, init_std=0.1)
 
 
 class Guess(harness.Algorithm):
@@ -130,10 +133,11 @@ def test_a_range_of_whole_numbers_is_fitted_once_for_each():
 
 
 @pytest.mark.parametrize("rank", [2, 6])
-def test_tuning_finds_the_rank_of_generated_data(rank):
+@pytest.mark.parametrize("algorithm", [ALS(), CONVERGING])
+def test_tuning_finds_the_rank_of_generated_data(algorithm, rank):
     train, test = held_out(planted(rows=30_000, n_users=300, n_items=200, rank=rank))
     tune = {"factors": [1, 2, 3, 4, 6, 8, 12, 24]}
-    found = measured(BiasedSVD(epochs=60, regularization=0.01), train, test, tune=tune, tuning={"folds": 3})
+    found = measured(algorithm, train, test, tune=tune, tuning={"folds": 3})
     assert rank <= found.tuning.chosen["factors"] <= rank + 2
 
 
@@ -160,7 +164,7 @@ def test_early_stopping_refits_up_to_the_best_epoch(patience, searched, best):
 
 def test_early_stopping_saves_a_model_that_overfits():
     train, test = held_out(planted(noise=0.8))
-    algorithm = BiasedSVD(factors=32, regularization=0, epochs=100)
+    algorithm = BiasedSVD(factors=32, regularization=0, epochs=100, learning_rate=0.02, init_std=0.02)
     stopped, spent = (measured(algorithm, train, test, early_stopping=given) for given in ({}, None))
     assert stopped.metrics["rmse"] < spent.metrics["rmse"] - 0.1
 
