@@ -70,15 +70,16 @@ cdef hot score_rows(Snapshots m, Rows rows, float* total, float* scores, Py_ssiz
         scores[row] = score
 
 
-def score(model, queries, table, float[::1] scores):
+def score(model, Py_ssize_t first, const float[::1] shares, queries, table, float[::1] scores):
+    """Sums the snapshots from `first` on, one for each share."""
     cdef const float[:, :, ::1] vectors = model.snapshots
-    cdef const float[::1] shares = model.shares, amounts = table.values
+    cdef const float[::1] amounts = table.values
     cdef const int32_t[::1] users = queries.users, items = queries.items, columns = table.columns
     cdef const int64_t[::1] starts = table.starts
     cdef float[::1] total = np.empty(vectors.shape[2], np.float32)
     cdef Snapshots snapshots = Snapshots(
-        &vectors[0, 0, 0], vectors.shape[1] * vectors.shape[2], vectors.shape[2], &shares[0],
-        np.count_nonzero(model.shares), model.n_users, model.n_users + model.n_items,
+        &vectors[0, first, 0], vectors.shape[1] * vectors.shape[2], vectors.shape[2], &shares[0],
+        shares.shape[0], model.n_users, model.n_users + model.n_items,
     )
     cdef Rows rows = Rows(NULL, NULL, &starts[0], &columns[0], &amounts[0])
     if model.n_users:

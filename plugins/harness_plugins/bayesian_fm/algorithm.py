@@ -46,8 +46,8 @@ class BayesianFM(FeatureAlgorithm):
         "Lengths of period, in seconds. If the data has times, a user has a bias in each period.",
         max_length=16,
     )
-    snapshots: int = harness.parameter(
-        8, "How many averages of consecutive draws the model keeps. This sets its size.", ge=1, le=10_000
+    snapshots: Literal["auto"] | Annotated[int, Field(ge=1, le=10_000)] = harness.parameter(
+        "auto", "How many copies of the vectors the model keeps, each an average of draws. 'auto' is 8 to 48."
     )
     overshoot: float = harness.parameter(
         0.8, "Over-relaxation: how far a draw leans past the mean. 0 is plain Gibbs sampling.", ge=0, le=0.99
@@ -83,7 +83,8 @@ class BayesianFM(FeatureAlgorithm):
         )
         wanted = self.n_epochs // _SWEEPS_PER_BURN_IN if self.burn_in == "auto" else self.burn_in
         burn_in = min(wanted, self.n_epochs - 1)
-        averages = Averages(chain, train, self.n_epochs - burn_in, self.snapshots)
+        snapshots = None if self.snapshots == "auto" else self.snapshots
+        averages = Averages(chain, train, self.n_epochs - burn_in, snapshots)
         for sweep in range(self.n_epochs):
             chain.sweep(0 if sweep < _PLAIN_SWEEPS else self.overshoot)
             averages.add(max(0, sweep - burn_in))

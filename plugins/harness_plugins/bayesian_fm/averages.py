@@ -11,6 +11,10 @@ from harness_plugins.bayesian_fm.chain import Chain
 from harness_plugins.bayesian_fm.links import LevelLink, LinearLink
 from harness_plugins.bayesian_fm.model import PosteriorMean
 
+_RATINGS_PER_DRAW_AVERAGED = 1000
+_FEWEST_SNAPSHOTS, _MOST_SNAPSHOTS = 8, 48
+_SNAPSHOT_BYTES = 256 << 20
+
 
 def _blend(average: NDArray[np.float32], draw: Any, count: int) -> None:
     """Makes the average of `count - 1` draws that of `count`."""
@@ -20,8 +24,20 @@ def _blend(average: NDArray[np.float32], draw: Any, count: int) -> None:
 
 
 class Averages:
-    def __init__(self, chain: Chain, train: harness.Ratings, n_draws: int, n_snapshots: int) -> None:
+    """Each snapshot is the average of some consecutive draws, and the snapshots are spread over the chain.
+
+    The chain rotates the factors, and an average over too much of that would shrink their products. Many
+    ratings between users and items make the rotation slow. A plain table may have nothing to slow it.
+    """
+
+    def __init__(self, chain: Chain, train: harness.Ratings, n_draws: int, n_snapshots: int | None) -> None:
         self._chain, self._n_draws = chain, n_draws
+        self._longest = max(1, len(train) // _RATINGS_PER_DRAW_AVERAGED) if chain.sides else 1
+        if n_snapshots is None:
+            affordable = _SNAPSHOT_BYTES // max(1, chain.vectors.nbytes)
+            n_snapshots = max(
+                _FEWEST_SNAPSHOTS, min(-(-n_draws // self._longest), affordable, _MOST_SNAPSHOTS)
+            )
         self._counts = np.zeros(min(n_snapshots, n_draws), np.int64)
         n_vectors, width = chain.vectors.shape
         snapshots = padded_rows(n_vectors * len(self._counts), width)
@@ -31,12 +47,12 @@ class Averages:
                 values=ordinal.values,
                 typical=ordinal.typical,
                 cuts=np.zeros_like(ordinal.cuts[:, 1:-1]),
-                owner_variances=np.zeros(len(ordinal.cuts), np.float32),
-                feature_variances=np.zeros(n_vectors - chain.n_users - chain.n_items, np.float32),
+                variances=np.zeros(len(ordinal.cuts), np.float32),
             )
         self.model = PosteriorMean(
             snapshots=snapshots.reshape(n_vectors, len(self._counts), width),
             shares=np.zeros(len(self._counts), np.float32),
+            intercepts=np.zeros(len(self._counts), np.float32),
             n_users=chain.n_users,
             n_items=chain.n_items,
             row_blocks=chain.row_blocks,
@@ -46,23 +62,26 @@ class Averages:
 
     def add(self, draw: int) -> None:
         """Takes in the chain's state as this draw, counted from 0. Draw 0 replaces all that came before."""
-        chain, model, count = self._chain, self.model, draw + 1
-        snapshot = draw * len(self._counts) // self._n_draws
-        self._counts[snapshot] = count - self._counts[:snapshot].sum()
-        model.shares[:] = self._counts / count
-        _blend(model.snapshots[:, snapshot], chain.vectors, int(self._counts[snapshot]))
+        chain, model, counts = self._chain, self.model, self._counts
+        snapshot = draw * len(counts) // self._n_draws
+        if draw == 0:
+            counts[0] = 0
+        if counts[snapshot] == self._longest:
+            return
+        counts[snapshot] += 1
+        own, count = int(counts[snapshot]), int(counts.sum())
+        model.shares[:] = counts / count
+        _blend(model.snapshots[:, snapshot], chain.vectors, own)
+        if chain.intercept:
+            _blend(model.intercepts[snapshot : snapshot + 1], chain.intercept.biases, own)
         for drawn, averages in chain.sessions:
             _blend(averages.biases, drawn.biases, count)
-        if chain.intercept:
-            model.intercept += (float(chain.intercept.biases[0]) - model.intercept) / count
         model.noise += (1 / chain.noise.precision - model.noise) / count
         if chain.ordinal and isinstance(model.link, LevelLink):
             _blend(model.link.cuts, chain.ordinal.cuts[:, 1:-1], count)
-            _blend(model.link.owner_variances, self._owner_variances(), count)
-            if chain.features:
-                _blend(model.link.feature_variances, chain.features.doubts, count)
+            _blend(model.link.variances, self._variances(), count)
 
-    def _owner_variances(self) -> NDArray[np.float32]:
+    def _variances(self) -> NDArray[np.float32]:
         noise = self._chain.noise
         variances = 1 / (noise.precision * noise.by_user)
         if self._chain.sides:

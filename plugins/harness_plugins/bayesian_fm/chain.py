@@ -18,7 +18,9 @@ from harness_plugins.features import Design, RowBlocks
 
 # The variances with which the chain starts, and the means of their priors. Latent values have about 1.
 _BIAS_VARIANCE = 1 / 6
-_INTERACTION_VARIANCE = 0.15
+_TASTE_VARIANCE = 0.15
+# Row features start wide: there are many pairs, and too narrow a prior takes hundreds of sweeps to open.
+_INTERACTION_VARIANCE = 4
 
 
 class Chain:
@@ -41,7 +43,7 @@ class Chain:
             train.queries if self.row_blocks else train.queries.take(slice(0)), True
         )
         self.vectors = padded_rows(self.n_users + self.n_items + len(table.names), self._size)
-        variances = self._usual_variances(2 * has_ids + np.square(table.values).sum(dtype=float) / len(train))
+        variances = self._usual_variances(has_ids, np.square(table.values).sum(dtype=float) / len(train))
         layout = Layout.of(train, has_ids, bool(session_lengths), runtime)
 
         self.sides: list[Block] = []
@@ -66,7 +68,7 @@ class Chain:
         self.intercept = None if has_ids else RunBiases(layout.starts, variance=1)
         self.sessions: list[tuple[RunBiases, SessionBiases]] = []
         if has_ids and train.times is not None:
-            self.sessions = list(find_sessions(train.times, layout, session_lengths))
+            self.sessions = list(find_sessions(train.times, layout, session_lengths, runtime))
 
         self.ordinal = None if levels is None else Ordinal(train, levels, layout, runtime)
         self.noise = Noise(layout, self.n_items)
@@ -79,11 +81,12 @@ class Chain:
         )
         self._started = False
 
-    def _usual_variances(self, features_per_row: float) -> NDArray[np.float32]:
+    def _usual_variances(self, has_ids: bool, features_per_row: float) -> NDArray[np.float32]:
         """For each column: such that all biases, and all interactions, add up to a usual amount."""
-        count = max(2, features_per_row)
+        count = max(2, 2 * has_ids + features_per_row)
         products = max(1, self._size - 1) * count * (count - 1) / 2
-        variances = np.full(self.vectors.shape[1], sqrt(_INTERACTION_VARIANCE / products), np.float32)
+        total = _INTERACTION_VARIANCE if features_per_row else _TASTE_VARIANCE
+        variances = np.full(self.vectors.shape[1], sqrt(total / products), np.float32)
         variances[0] = 2 * _BIAS_VARIANCE / count
         return variances
 
@@ -152,7 +155,7 @@ def _basics(counts: NDArray[np.int64], with_activity: bool) -> harness.Features:
     if with_activity:
         activity = np.log1p(counts)
         warm = activity[counts > 0]
-        columns.append((activity - warm.mean()) / max(warm.std(), 0.5))
+        columns.append((np.maximum(activity, warm.min()) - warm.mean()) / max(warm.std(), 0.5))
     return harness.Features(
         starts=np.arange(len(counts) + 1) * len(columns),
         columns=np.tile(np.arange(len(columns), dtype=np.int32), len(counts)),

@@ -14,6 +14,8 @@ from harness_plugins.bayesian_fm.priors import draw_precision, new_seed
 MOST_LEVELS = 255
 
 _NOISE_VARIANCE = 0.5
+# Data with no noise would otherwise give equations too stiff for float32.
+_MOST_PRECISION = 1e4
 # Keeps each user's and item's factor of the noise precision within about a fifth of 1. A shape learned from
 # the data is far smaller, and gives erratic users so little weight that the squared error suffers.
 _NOISE_SHAPE = 25
@@ -45,7 +47,8 @@ class Noise:
         errors[:, 1] = self.precision
 
     def _draw_precision(self, count: int, weighted_squares: float, rng: np.random.Generator) -> None:
-        self.precision = float(draw_precision(rng, _NOISE_VARIANCE, count, weighted_squares / self.precision))
+        drawn = draw_precision(rng, _NOISE_VARIANCE, count, weighted_squares / self.precision)
+        self.precision = min(float(drawn), _MOST_PRECISION)
 
     def set_weights(self, errors: NDArray[np.float32], users: Block, runtime: harness.Runtime) -> None:
         items, by_user = users.entries.partners, self.precision * self.by_user

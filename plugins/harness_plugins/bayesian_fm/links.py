@@ -1,4 +1,4 @@
-"""How a mean score becomes a prediction. Each link rises with the score, so ranking needs only the score."""
+"""How a score becomes a prediction. Each link rises with the score, so ranking needs only the score."""
 
 from dataclasses import dataclass, replace
 from typing import Self
@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 import harness
 from harness.data.columns import check_range
 from harness_plugins.bayesian_fm import _predict
-from harness_plugins.bayesian_fm.layout import spell_out
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,9 +18,7 @@ class LinearLink(harness.Stored):
     mean: float
     spread: float
 
-    def apply(
-        self, scores: NDArray[np.float32], owners: NDArray[np.int32], table: harness.Features
-    ) -> NDArray[np.float32]:
+    def apply(self, scores: NDArray[np.float32], owners: NDArray[np.int32]) -> NDArray[np.float32]:
         return self.mean + self.spread * scores
 
     def latents(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
@@ -33,37 +30,27 @@ class LinearLink(harness.Stored):
 
 @dataclass(frozen=True, eq=False)
 class LevelLink(harness.Stored):
-    """r̂ = values[0] + Σ_l (values[l + 1] − values[l]) · Φ((score − cuts[owner, l]) / σ)
-
-    σ² is the variance of the noise plus that of the score itself: the owner's share, and each feature's.
-    """
+    """r̂ = values[0] + Σ_l (values[l + 1] − values[l]) · Φ((score − cuts[owner, l]) / √variances[owner])"""
 
     values: NDArray[np.float32]
     #: The usual latent value of each level.
     typical: NDArray[np.float32]
     cuts: NDArray[np.float32]
-    owner_variances: NDArray[np.float32]
-    feature_variances: NDArray[np.float32]
+    #: Of the noise, plus that of the score itself where the link is applied to a mean score.
+    variances: NDArray[np.float32]
 
     def __post_init__(self) -> None:
-        if self.cuts.shape != (len(self.owner_variances), len(self.values) - 1):
+        if self.cuts.shape != (len(self.variances), len(self.values) - 1):
             raise ValueError("each owner needs a variance, and a cut between every two levels")
 
-    def apply(
-        self, scores: NDArray[np.float32], owners: NDArray[np.int32], table: harness.Features
-    ) -> NDArray[np.float32]:
+    def apply(self, scores: NDArray[np.float32], owners: NDArray[np.int32]) -> NDArray[np.float32]:
         check_range("users", owners, len(self.cuts))
-        variances = self.owner_variances[owners]
-        if len(table.columns):
-            variances += np.bincount(
-                spell_out(table.starts), self.feature_variances[table.columns], len(table)
-            )
-        _predict.expect_levels(self.values, self.cuts, owners, variances, scores)
+        _predict.expect_levels(self.values, self.cuts, owners, self.variances[owners], scores)
         return scores
 
     def latents(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
         return np.interp(values, self.values, self.typical).astype(np.float32)
 
     def for_new_users(self, count: int) -> Self:
-        cuts, variance = self.cuts.mean(axis=0), self.owner_variances.mean()
-        return replace(self, cuts=np.tile(cuts, (count, 1)), owner_variances=np.full(count, variance))
+        cuts, variance = self.cuts.mean(axis=0), self.variances.mean()
+        return replace(self, cuts=np.tile(cuts, (count, 1)), variances=np.full(count, variance))

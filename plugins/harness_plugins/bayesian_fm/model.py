@@ -18,10 +18,10 @@ from harness_plugins.svd.model import FactorModel
 
 @dataclass(eq=False, kw_only=True)
 class PosteriorMean(harness.Model):
-    """r̂ = link(intercept + session biases + Σ_s shares[s] · FM(snapshots[:, s]))
+    """r̂ = link(session biases + Σ_s shares[s] · FM(snapshots[:, s]))
 
-    A snapshot is the average of consecutive draws. One average of them all would shrink the factors, since
-    the chain slowly rotates them.
+    The link is applied once, so that ranking is a dot product. Without ids there is nothing to rank, and
+    r̂ = Σ_s shares[s] · link(intercepts[s] + FM(snapshots[:, s])).
     """
 
     thread_safe = True
@@ -30,20 +30,20 @@ class PosteriorMean(harness.Model):
     snapshots: NDArray[np.float32]
     #: Each snapshot's share of the draws. Those not yet begun have 0, and come last.
     shares: NDArray[np.float32]
+    intercepts: NDArray[np.float32]
     #: Both are 0 for a model without ids.
     n_users: int
     n_items: int
     row_blocks: RowBlocks
     sessions: tuple[SessionBiases, ...]
     link: LinearLink | LevelLink
-    intercept: float = 0.0
     #: The usual variance of the noise, on the scale of the scores.
     noise: float = 1.0
 
     def __post_init__(self) -> None:
         n_vectors, n_snapshots, width = self.snapshots.shape
-        if self.shares.shape != (n_snapshots,) or not width or width % LANES:
-            raise ValueError("each snapshot needs a share and padded rows")
+        if not self.shares.shape == self.intercepts.shape == (n_snapshots,) or not width or width % LANES:
+            raise ValueError("each snapshot needs a share, an intercept and padded rows")
         if min(self.n_users, self.n_items, n_vectors - self.n_users - self.n_items) < 0:
             raise ValueError("each user and item needs a vector")
 
@@ -59,15 +59,26 @@ class PosteriorMean(harness.Model):
         table = self.row_blocks.table(queries)
         if len(table) != len(queries) or len(table.names) != len(self._features):
             raise ValueError("the queries' features are not those of the model")
-        if self.n_users:
-            check_range("users", queries.users, self.n_users)
-            check_range("items", queries.items, self.n_items)
+        if not self.n_users:
+            return self._predict_table(queries, table)
+        check_range("users", queries.users, self.n_users)
+        check_range("items", queries.items, self.n_items)
         scores = np.empty(len(queries), np.float32)
-        _predict.score(self, queries, table, scores)
-        scores += self.intercept
+        _predict.score(self, 0, self.shares[: np.count_nonzero(self.shares)], queries, table, scores)
         for sessions in self.sessions:
             sessions.add_to(scores, queries)
-        return self.link.apply(scores, queries.users if self.n_users else np.zeros_like(queries.users), table)
+        return self.link.apply(scores, queries.users)
+
+    def _predict_table(self, queries: harness.Queries, table: harness.Features) -> NDArray[np.float64]:
+        scores, owners = np.empty(len(queries), np.float32), np.zeros(len(queries), np.int32)
+        total = np.zeros(len(queries))
+        for snapshot in np.flatnonzero(self.shares):
+            _predict.score(self, snapshot, np.ones(1, np.float32), queries, table, scores)
+            total += np.float64(self.shares[snapshot]) * self.link.apply(
+                scores + self.intercepts[snapshot], owners
+            )
+        # Rounding must not take a probability past 1.
+        return total / sum(self.shares.tolist())
 
     def vectors(self, queries: harness.Queries) -> harness.Vectors | None:
         if not self.n_users:
@@ -104,7 +115,7 @@ class PosteriorMean(harness.Model):
         biases = factors[:, 0].copy()
         factors[:, 0] = 0
         return FactorModel(
-            mean=self.intercept,
+            mean=0,
             user_biases=biases[: self.n_users],
             item_biases=biases[self.n_users :],
             user_factors=factors[: self.n_users],

@@ -19,6 +19,7 @@ Task = Callable[[], object]
 _SHAPE = 2
 # A feature's weight starts with this share of the variance of the vectors whose means it sets.
 _WEIGHT_VARIANCE = 1 / 3
+_LEAST_ACTIVE_SHARE = 0.2
 
 
 def draw_precision(
@@ -80,19 +81,35 @@ class Predictors(NamedTuple):
     group_sizes: NDArray[np.int64]
     #: The rows of the members with no ratings, as a SciPy matrix. They are left out of the above.
     cold_rows: Any
+    #: One more such row, which is added to each of those.
+    stand_in: Any
 
     @classmethod
     def of(cls, table: harness.Features, counts: NDArray[np.int64], runtime: harness.Runtime) -> Self:
         columns = (spell_out(table.starts), table.values)
         starts, (members, amounts) = group_by(table.columns, len(table.names), columns, runtime)
-        cold_rows = table.take(counts == 0).to_scipy()
-        if cold_rows.nnz:
+        cold = table.take(counts == 0)
+        if len(cold.columns):
             amounts[(counts == 0)[members]] = 0
         squares = np.empty(len(table.names), np.float32)
         _priors.sum_squared_amounts(starts, amounts, squares)
         groups = _pooled(table.groups)
         group_sizes = count_keys(groups, len(table.group_names) + 1)[:, np.newaxis]
-        return cls(starts, members, amounts, squares, groups, group_sizes, cold_rows)
+        stand_in = _stand_in(table, counts, cold)
+        return cls(starts, members, amounts, squares, groups, group_sizes, cold.to_scipy(), stand_in)
+
+
+def _stand_in(table: harness.Features, counts: NDArray[np.int64], cold: harness.Features) -> Any:
+    """The average row of the least active members, in the groups that all cold members lack.
+
+    An empty list of rated items may be unlike any that the weights were learned from.
+    """
+    from scipy.sparse import csr_array
+
+    least = table.take((counts > 0) & (counts <= np.quantile(counts[counts > 0], _LEAST_ACTIVE_SHARE)))
+    average = np.bincount(least.columns, least.values, len(table.names)) / len(least)
+    average[np.isin(table.groups, table.groups[cold.columns])] = 0
+    return csr_array(average[np.newaxis].astype(np.float32))
 
 
 class RegressionPrior:
@@ -135,7 +152,8 @@ class RegressionPrior:
             _priors.draw_weights(table, deviations, precision, weights, shrinkage, overshoot, new_seed(rng))
             squares = _squares(weights, table.groups, len(shrinkage))
             shrinkage[:] = draw_precision(rng, _WEIGHT_VARIANCE * variances, table.group_sizes, squares)
-            cold_means += table.cold_rows @ weights
+            if len(self._cold):
+                cold_means += table.cold_rows @ weights + table.stand_in @ weights
         n_warm = len(vectors) - len(self._cold)
         precision[:] = draw_precision(rng, variances, n_warm, _squares(deviations, self.groups, 1)[0])
         used = vectors[:, : self._size][:, lanes]

@@ -15,6 +15,7 @@ from harness_plugins.bayesian_fm.priors import draw_precision, new_seed
 _SESSION_VARIANCE = 1 / 30
 # Periods are worth a bias only if they cut the next longer ones into this many times as many sessions.
 _LEAST_REFINEMENT = 1.02
+_ROWS_PER_TASK = 1 << 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,20 +69,30 @@ class RunBiases:
 
 
 def find_sessions(
-    times: NDArray[np.int64], layout: Layout, lengths: Iterable[int]
+    times: NDArray[np.int64], layout: Layout, lengths: Iterable[int], runtime: harness.Runtime
 ) -> Iterator[tuple[RunBiases, SessionBiases]]:
     """For each useful length of period in seconds: the biases to draw, and a place for their averages."""
-    firsts = layout.starts[:-1][np.diff(layout.starts) > 0]
-    longer_sessions = len(firsts)
-    in_order = times[layout.rows]
+    longer_sessions = np.count_nonzero(np.diff(layout.starts))
     for seconds in sorted(set(lengths), reverse=True):
-        periods = in_order // (seconds * harness.SECOND)
-        is_first = np.concatenate(([True], periods[1:] != periods[:-1], [True]))
-        is_first[firsts] = True
-        starts = np.flatnonzero(is_first)
+        starts = _session_starts(times, layout, seconds * harness.SECOND, runtime)
         count = len(starts) - 1
         # Sessions that are all one rating long could not be told from noise.
         if longer_sessions * _LEAST_REFINEMENT <= count <= len(times) / _LEAST_REFINEMENT:
             longer_sessions = count
-            user_starts, averages = np.searchsorted(starts, layout.starts), np.zeros(count, np.float32)
-            yield RunBiases(starts), SessionBiases(seconds, user_starts, periods[starts[:-1]], averages)
+            periods = times[layout.rows[starts[:-1]]] // (seconds * harness.SECOND)
+            user_starts = np.searchsorted(starts, layout.starts)
+            yield RunBiases(starts), SessionBiases(seconds, user_starts, periods, np.zeros(count, np.float32))
+
+
+def _session_starts(
+    times: NDArray[np.int64], layout: Layout, length: int, runtime: harness.Runtime
+) -> NDArray[np.int64]:
+    is_first = np.empty(len(times) + 1, np.bool_)
+
+    def compare_with_next(run: slice) -> None:
+        periods = times[layout.rows[run.start : run.stop + 1]] // length
+        is_first[run.start + 1 : run.stop + 1] = periods[1:] != periods[:-1]
+
+    runtime.map_slices(compare_with_next, len(times) - 1, _ROWS_PER_TASK)
+    is_first[layout.starts] = True
+    return np.flatnonzero(is_first)
