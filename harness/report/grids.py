@@ -140,7 +140,7 @@ def choice_columns(board: Board) -> list[Column]:
     columns = [
         algorithm_column(tuned),
         Column("chosen", [choices(records) for records in tuned.values()], numeric=False),
-        Column("tried", [Cell(str(len(records[0].candidates))) for records in tuned.values()]),
+        Column("tried", [Cell(str(len(records[0].candidates))) for records in tuned.values()], minor=True),
     ]
     return columns if tuned else []
 

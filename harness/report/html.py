@@ -69,11 +69,10 @@ def _draw(results: Results, board: Board, styles: Mapping[str, Style], gallery: 
     def added(charts: Iterable[Chart | None]) -> list[Markup]:
         return [gallery.add(chart) for chart in charts if chart]
 
-    accuracy = []
+    accuracy: list[tuple[Markup, Markup]] = []
     for metric in board.leading_metrics:
         wide, narrow = (costs.accuracy_against_time(board, metric, styles, width) for width in (WIDE, NARROW))
-        if wide and narrow:
-            accuracy.append((gallery.add(wide), gallery.add(narrow, saved=False)))
+        accuracy += zip(added(wide), [gallery.add(chart, saved=False) for chart in narrow], strict=True)
     tunings = grids.tunings(board, results.metrics)
     return BoardPlots(
         accuracy=accuracy,
@@ -88,13 +87,15 @@ def _draw(results: Results, board: Board, styles: Mapping[str, Style], gallery: 
 
 
 def _highlights(board: Board) -> list[Highlight]:
-    """The most accurate, the fastest that is as good and the fastest of all, each only once."""
+    """The most accurate, the fastest that is as good or else the runner-up, and the fastest of all."""
     if len(board.ranked) < 2:
         return []
     metric, best = board.metrics[0], board.ranked[0]
     titles = {best: "Most accurate"}
     if quick := verdict.fastest(board):
         titles.setdefault(quick, "Fastest that is as good")
+    if not verdict.as_good(board):
+        titles[board.ranked[1]] = "Runner-up"
     if front := board.pareto_front(metric):
         titles.setdefault(front[0], "Fastest of all")
 

@@ -179,6 +179,8 @@ def _board(results: Results, dataset: DatasetRecord, split: str, trials: list[Tr
     for metric in results.metrics:
         _score(standings, metric)
     metrics = [m for m in results.metrics if any(m.name in standing.scores for standing in standings)]
+    # A metric that only incomplete rows have can rank nobody, so it does not come first.
+    metrics.sort(key=lambda metric: not any(row.whole and metric.name in row.scores for row in standings))
     _rank(standings, metrics)
     return Board(dataset, split, metrics, standings, [fold[0] for fold in folds.values()], machine)
 

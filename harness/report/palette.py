@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 from harness.results.records import Trial
 
-#: Six of Okabe and Ito's colours and two of Paul Tol's, which colour-blind readers can tell apart.
-COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#332288", "#56b4e9", "#882255")
-#: Matplotlib's names. Seven markers against eight colours give 56 pairs before one comes again.
+#: From the palettes that Okabe and Ito, and Paul Tol, made for colour-blind readers.
+COLOURS = (
+    *("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00"),
+    *("#332288", "#56b4e9", "#882255", "#3d3d3d", "#999933"),
+)
+#: Matplotlib's names. Seven markers against ten colours give 70 pairs before one comes again.
 MARKERS = ("o", "s", "^", "D", "v", "P", "X")
 
 INK = "#1b2430"

@@ -1,7 +1,5 @@
 """What was run, on what data and where: all that is needed to repeat it."""
 
-from datetime import datetime
-
 import yaml
 
 from harness.report import formats
@@ -12,7 +10,7 @@ from harness.results.records import DatasetRecord, Results
 
 
 def start_time(results: Results) -> str:
-    return f"{datetime.fromisoformat(results.started):%Y-%m-%d %H:%M} UTC"
+    return f"{results.started[:10]} {results.started[11:16]} UTC"
 
 
 def run_facts(results: Results) -> dict[str, str]:
@@ -50,14 +48,19 @@ def suite_text(results: Results) -> str:
 
 
 def data_summary(data: DatasetRecord) -> str:
-    sizes = [counted(data.ratings, "row"), counted(data.users, "user"), counted(data.items, "item")]
+    sizes = [counted(data.ratings, "row")]
+    if _has_ids(data):
+        sizes += [counted(data.users, "user"), counted(data.items, "item")]
     return f"{dataset_title(data)}, {', '.join(sizes)}, fingerprint {data.fingerprint[:12]}"
 
 
 def data_facts(data: DatasetRecord) -> dict[str, str]:
-    facts = {"Rows": f"{data.ratings:,}", "Users": f"{data.users:,}", "Items": f"{data.items:,}"}
-    if data.ratings <= data.users * data.items:
-        facts["Density"] = formats.percent(data.ratings / (data.users * data.items))
+    facts = {"Rows": f"{data.ratings:,}"}
+    if _has_ids(data):
+        facts |= {"Users": f"{data.users:,}", "Items": f"{data.items:,}"}
+        # With contexts, a pair may have several rows.
+        if data.ratings <= data.users * data.items:
+            facts["Density"] = formats.percent(data.ratings / (data.users * data.items))
     facts |= {"Feedback": data.feedback, "Values": f"{data.min:g} to {data.max:g}"}
     facts["Mean"] = formats.significant(data.mean)
     if data.first_time and data.last_time:
@@ -67,3 +70,8 @@ def data_facts(data: DatasetRecord) -> dict[str, str]:
     if data.skipped:
         facts["Skipped rows"] = f"{data.skipped:,}"
     return facts
+
+
+def _has_ids(data: DatasetRecord) -> bool:
+    """A plain feature table is recorded as one user for each row, and one item."""
+    return (data.users, data.items) != (data.ratings, 1)

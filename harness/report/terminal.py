@@ -1,5 +1,7 @@
 """The leaderboard as a terminal or a log shows it."""
 
+from dataclasses import replace
+
 from rich import box
 from rich.cells import cell_len
 from rich.console import Console
@@ -45,11 +47,18 @@ def _fitted(board: Board, width: int) -> list[list[Column]]:
     names, scores, costs = tables.name_columns(board), tables.score_columns(board), tables.cost_columns(board)
     # A very long label folds, rather than push every number into a table of its own.
     room = width - min(_width(names), width // 2) + _GAP
-    if _width(scores + costs) <= room:
-        return [names + scores + costs]
+    for columns in (scores + costs, [*map(_tightened, scores + costs)]):
+        if _width(columns) <= room:
+            return [names + columns]
     first = scores[:1] + costs
     parts = [first, scores[1:]] if _width(first) <= room else [scores, costs]
     return [names + columns for part in parts for columns in _packed(part, room)]
+
+
+def _tightened(column: Column) -> Column:
+    """The same figures in less room, which lets two metrics and the costs fit 80 columns."""
+    cells = [replace(cell, aside=cell.aside.replace("± 0.", "±.")) for cell in column.cells]
+    return replace(column, heading="rel." if column.heading == "relative" else column.heading, cells=cells)
 
 
 def _packed(columns: list[Column], room: int) -> list[list[Column]]:

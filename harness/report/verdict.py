@@ -30,7 +30,7 @@ def answer(board: Board) -> list[str]:
     """Sentences: the most accurate algorithm and the fastest that is as good, then what qualifies that."""
     if not board.ranked:
         if any(standing.whole for standing in board.standings):
-            return ["No algorithm is ranked, since none has a score on every fold."]
+            return ["No algorithm is ranked, since no metric applies."]
         if any(standing.folds for standing in board.standings):
             return ["No algorithm finished every fold, so none is ranked."]
         return ["No trial finished, so there is nothing to rank."]
@@ -87,7 +87,7 @@ def fit_time(standing: Standing) -> str:
 
 
 def _other_leaders(board: Board) -> list[str]:
-    """Where the first metric's winner clearly loses, or does not compete."""
+    """Where the first metric's winner is neither the best nor tied with it."""
     lost = []
     for metric in board.metrics[1:]:
         rows, score = board.ordered_by(metric), board.ranked[0].scores.get(metric.name)

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-from records import LAPTOP, dataset, folds, full_study, hostile_study, results
 
 from harness.report.reporters import HtmlReporter
+from records import LAPTOP, dataset, folds, full_study, hostile_study, results
 
 QUIET = [
     "--disable-gpu",

@@ -1,9 +1,9 @@
 import pytest
-from records import RMSE, folds, results, trial, tuned
 
 from harness.report import grids
 from harness.report.leaderboard import boards_of
 from harness.results.records import Candidate, Segment, TuningRecord
+from records import RMSE, folds, results, trial, tuned
 
 
 def board_of(*trials):

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
-from records import LAPTOP, MAE, NDCG, RMSE, dataset, folds, results, trial
 
 from harness import InputError
 from harness.report.leaderboard import boards_of, winner
 from harness.report.verdict import answer, failures, legend
+from records import LAPTOP, MAE, NDCG, RMSE, dataset, folds, results, trial
 
 
 def board_of(*trials, **fields):
@@ -73,6 +73,11 @@ def test_algorithms_without_the_first_metric_are_ordered_by_the_next():
     assert list(ranks(board).items()) == [("svd", 1), ("ials", None), ("popular", None)]
     assert "ials leads on ndcg@10" in said(board)
     assert winner(results(*rankers, metrics=[RMSE, MAE, NDCG])) == "ials"
+
+
+def test_a_metric_that_only_an_incomplete_row_has_does_not_decide():
+    run = results(trial("svd", ndcg=0.4), *folds("ials", None, ndcg=0.3), metrics=[RMSE, NDCG])
+    assert winner(run) == "ials"
 
 
 def test_repeats_steady_the_time_and_leave_the_evidence_alone():

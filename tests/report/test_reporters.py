@@ -8,6 +8,12 @@ import matplotlib
 import matplotlib.image
 import pytest
 from markdown_it import MarkdownIt
+
+from harness.report.formats import printable
+from harness.report.palette import trial_styles
+from harness.report.reporters import harness_reporters
+from harness.results.files import load_results, save_results
+from harness.results.records import TRIAL_COLUMNS, CurvePoint
 from records import (
     HOSTILE,
     LAPTOP,
@@ -23,12 +29,6 @@ from records import (
     trial,
     tuned,
 )
-
-from harness.report.formats import printable
-from harness.report.palette import trial_styles
-from harness.report.reporters import harness_reporters
-from harness.results.files import load_results, save_results
-from harness.results.records import TRIAL_COLUMNS, CurvePoint
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -156,6 +156,15 @@ def test_rankers_that_give_no_rating_get_a_plot_of_their_own(tmp_path):
     written(results(*trials, metrics=[RMSE, NDCG], datasets=[dataset(**BARE)]), tmp_path, "html")
     assert "ials" not in svg_texts(plot(tmp_path, "rmse-against-fit-time"))
     assert {"svd", "ials"} <= set(svg_texts(plot(tmp_path, "ndcg-10-against-fit-time")))
+
+
+def test_crowded_leaders_are_named_in_a_close_up(tmp_path):
+    leaders = [trial(f"model {n}", 0.9 + n / 1e4, peak_memory_mb=None) for n in range(8)]
+    written(results(*leaders, trial("crude", 1.2), datasets=[dataset(**BARE)]), tmp_path, "html")
+    whole = set(svg_texts(plot(tmp_path, "kfold-rmse-against-fit-time")))
+    close_up = set(svg_texts(plot(tmp_path, "close-up-rmse-against-fit-time")))
+    assert whole & {"model 0", "model 7", "crude"} == {"model 0", "crude"}
+    assert {leader.algorithm for leader in leaders} <= close_up
 
 
 FLAT = [CurvePoint(epoch=epoch, seconds=0, loss=0, held_out=0) for epoch in (1, 2)]

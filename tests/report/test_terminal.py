@@ -2,12 +2,12 @@ import io
 import re
 
 import pytest
-from records import LAPTOP, dataset, folds, full_study, hostile_study, results, trial
 from rich.cells import cell_len
 from rich.console import Console
 
 from harness.report.terminal import print_leaderboard
 from harness.results.records import MetricRecord
+from records import LAPTOP, dataset, folds, full_study, hostile_study, results, trial
 
 
 def printed(run, width=80, terminal=False):
@@ -41,6 +41,12 @@ def test_many_metrics_fit_the_width_with_every_digit(width):
     assert max(map(cell_len, text.splitlines())) <= width
     assert all(f"{score:.4f} ± 0.0000" in text for score in scores.values())
     assert "…" not in text
+
+
+def test_two_metrics_and_the_costs_share_one_table_at_80_columns():
+    text = printed(results(*folds("surprise_svd", fit=2.0), *folds("baseline", 1.0, 0.01)))
+    assert text.count("algorithm") == 1
+    assert "200×" in row(text, "surprise_svd")
 
 
 def test_cached_times_and_other_machines_are_marked():

@@ -111,7 +111,8 @@ class Chart:
         self, xs: ArrayLike, ys: ArrayLike, colour: str, style: Style | None = None, **look: Any
     ) -> None:
         """NaN lifts the pen."""
-        self._add(Line2D(np.asarray(xs), np.asarray(ys), color=colour, **{"linewidth": 1} | look), style)
+        look.setdefault("linewidth", 1)
+        self._add(Line2D(np.asarray(xs), np.asarray(ys), color=colour, **look), style)
 
     def curve(self, xs: ArrayLike, ys: ArrayLike, style: Style) -> None:
         """An algorithm's line, cut off where it leaves the plot."""

@@ -14,55 +14,81 @@ from harness.report.plots.lettering import LINE, SIZE, shortened, text_width
 from harness.report.verdict import CACHED
 from harness.results.records import MetricRecord
 
+#: This many algorithms in this share of the height make a crowd.
+_CROWD, _CROWD_HEIGHT = 8, 0.2
+
 
 def board_source(board: Board) -> Source:
     return Source(f"{board.dataset.name}, {board.split}", board.dataset.synthetic)
 
 
-def metric_title(metric: MetricRecord) -> str:
-    return f"{metric.name} ({'higher' if metric.higher_is_better else 'lower'} is better)"
-
-
 def accuracy_against_time(
     board: Board, metric: MetricRecord, styles: Mapping[str, Style], width: int
-) -> Chart | None:
+) -> list[Chart]:
+    """One chart, and a close-up after it if the leaders are too crowded to be named there."""
     rows = [row for row in board.ordered_by(metric) if row.comparable_seconds]
     if not rows:
-        return None
+        return []
+    gaps = [row.badness(metric) - rows[0].badness(metric) for row in rows]
+    crowd = [row for row, gap in zip(rows, gaps, strict=True) if gap < _CROWD_HEIGHT * gaps[-1]]
+    title = f"{metric.name} against fit time"
+    if len(crowd) < _CROWD:
+        return [_scatter(title, board, metric, rows, rows, styles, width)]
+    return [
+        _scatter(title, board, metric, rows, [rows[0], *rows[len(crowd) :]], styles, width),
+        _scatter(f"The best {len(crowd)}, close up: {title}", board, metric, crowd, crowd, styles, width),
+    ]
+
+
+def _scatter(
+    title: str,
+    board: Board,
+    metric: MetricRecord,
+    rows: list[Standing],
+    named: list[Standing],
+    styles: Mapping[str, Style],
+    width: int,
+) -> Chart:
     times, scores = [row.fit_seconds or 0 for row in rows], [row.scores[metric.name].mean for row in rows]
     cached = f"; {CACHED} cached" if any(row.cached for row in rows) else ""
     chart = Chart(
-        f"{metric.name} against fit time",
+        title,
         board_source(board),
         scales.logarithmic(f"fit time (log scale{cached})", times, scales.seconds),
-        scales.linear(metric_title(metric), scores),
-        width=width,
-        plot_height=min(
-            max(130 + 30 * len(rows), 200), max(340, len(rows) * (26 if width == NARROW else 18))
+        scales.linear(
+            f"{metric.name} ({'higher' if metric.higher_is_better else 'lower'} is better)", scores
         ),
+        width=width,
+        plot_height=max(min(140 + 30 * len(rows), 340), len(named) * (26 if width == NARROW else 18)),
     )
     points = np.column_stack([chart.x(times), chart.y(scores)])
     _shade_ties(chart, rows, metric, points)
-    front = board.pareto_front(metric)
+    front = [row for row in board.pareto_front(metric) if row in rows]
     steps = _draw_front(chart, points[[rows.index(row) for row in front]])
 
-    size = SIZE if width == NARROW else 12.5
-    room = min(chart.right - chart.left, 330) * 0.8
-    texts = [shortened(row.label, room, size, row in front) + f" {CACHED}" * row.cached for row in rows]
-    widths = [text_width(text, size, row in front) + 4 for text, row in zip(texts, rows, strict=True)]
+    size, room = SIZE if width == NARROW else 12.5, 0.8 * min(chart.right - chart.left, 400)
+    texts = {row: shortened(row.label, room, size, row in front) + f" {CACHED}" * row.cached for row in named}
+    widths = {rows.index(row): text_width(text, size, row in front) + 4 for row, text in texts.items()}
     area = np.array([chart.left + 2, chart.top - 4, chart.right, chart.bottom - 1])
-    boxes = place_labels(points, widths, LINE + 1, area, steps)
-    for row, point, box, text in zip(rows, points, boxes, texts, strict=True):
-        style, end = styles[row.label], nearest_edge(box, point)
-        if np.linalg.norm(end - point) > NEAR:
-            chart.line([point[0], end[0]], [point[1], end[1]], style.colour, style, linewidth=0.7)
-        # A browser may draw the text narrower than its box, so it is anchored at the side nearest its point.
-        align = ("left", "center", "right")[int(np.clip(3 * (point[0] - box[0]) / (box[2] - box[0]), 0, 2))]
-        x = {"left": box[0] + 2, "center": (box[0] + box[2]) / 2, "right": box[2] - 2}[align]
-        chart.text(x, (box[1] + box[3]) / 2, text, align, size=size, bold=row in front, style=style)
+    for index, box in place_labels(points, widths, LINE + 1, area, steps).items():
+        row = rows[index]
+        _draw_label(chart, texts[row], box, points[index], styles[row.label], size, bold=row in front)
     for row, (x, y) in reversed(list(zip(rows, points, strict=True))):
         chart.markers([x], [y], styles[row.label], size=11, hollow=row.cached)
     return chart
+
+
+def _draw_label(
+    chart: Chart, text: str, box: Boxes, point: Points, style: Style, size: float, bold: bool
+) -> None:
+    end = nearest_edge(box, point)
+    if np.linalg.norm(end - point) > NEAR:
+        chart.line([point[0], end[0]], [point[1], end[1]], style.colour, style, linewidth=0.7)
+    # A browser may draw the text narrower than its box, so it is anchored at the side nearest its point.
+    left, top, right, bottom = box
+    anchors = {"left": left + 2, "center": (left + right) / 2, "right": right - 2}
+    align = min(anchors, key=lambda side: abs(anchors[side] - point[0]))
+    chart.text(anchors[align], (top + bottom) / 2, text, align, size=size, bold=bold, style=style)
 
 
 def _shade_ties(chart: Chart, rows: list[Standing], metric: MetricRecord, points: Points) -> None:

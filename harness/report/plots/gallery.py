@@ -1,6 +1,7 @@
 """Saves charts as SVG and PNG files, and readies them for a page."""
 
 import io
+import logging
 import re
 import warnings
 from collections.abc import Iterator
@@ -31,7 +32,14 @@ def drawing() -> Iterator[None]:
     with matplotlib.style.context(["default", _SETTINGS]), warnings.catch_warnings():
         # A letter that no installed font has becomes a box in the PNG. The SVG keeps it.
         warnings.filterwarnings("ignore", "Glyph .* missing from|Matplotlib currently does not support")
-        yield
+        # Such a font may also lack a bold face.
+        log = logging.getLogger("matplotlib.font_manager")
+        level = log.level
+        log.setLevel(logging.ERROR)
+        try:
+            yield
+        finally:
+            log.setLevel(level)
 
 
 class Gallery:

@@ -1,6 +1,6 @@
 """Finds each point of a scatter plot a place for its label, clear of the other labels and points."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,14 +17,15 @@ _ON_TEXT_OR_POINT, _ON_LINE, _LEADER_CROSSES = 10_000, 25, 40
 NEAR = 13
 
 
-def place_labels(points: Points, widths: Sequence[float], height: float, area: Boxes, lines: Boxes) -> Boxes:
-    """A box inside `area` for each point's label. Labels keep off `lines` where that costs little."""
-    markers = np.hstack([points - _POINT_RADIUS, points + _POINT_RADIUS])
-    placed = np.zeros((len(points), 4))
+def place_labels(
+    points: Points, widths: Mapping[int, float], height: float, area: Boxes, lines: Boxes
+) -> dict[int, Boxes]:
+    """A box inside `area` for each point that `widths` gives a label. They keep off `lines` if they can."""
+    solid = np.hstack([points - _POINT_RADIUS, points + _POINT_RADIUS])
+    placed = {}
     crowding = (np.linalg.norm(points[:, None] - points, axis=2) < 40).sum(axis=1)
-    solid = markers
     # Lone points go first. They need little room, and a crowd's labels would otherwise take it.
-    for index in np.argsort(crowding, kind="stable"):
+    for index in sorted(widths, key=lambda index: crowding[index]):
         point = points[index]
         boxes = _candidates(point, widths[index], height, area)
         # Beside the point reads better than above or below it.

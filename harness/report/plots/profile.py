@@ -14,7 +14,7 @@ def data_profile(dataset: DatasetRecord) -> list[Chart]:
     source = Source(dataset.name, dataset.synthetic)
     charts = [_histogram(dataset.value_counts, source)] if len(dataset.value_counts) > 1 else []
     for noun, percentiles in (("user", dataset.user_activity), ("item", dataset.item_popularity)):
-        if any(percentiles):
+        if len(set(percentiles)) > 1:
             charts.append(_percentiles(noun, percentiles, source))
     return charts
 
