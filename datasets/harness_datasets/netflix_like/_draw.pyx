@@ -12,12 +12,12 @@ from harness.native.vector cimport LANES, dot
 import numpy as np
 
 # Deviations of the parts of a score, which is roughly in stars.
-cdef double USER_BIAS = 0.39, USER_TREND = 0.3, MOOD = 0.22, TASTE = 0.6, TASTE_TREND = 0.3, NOISE = 0.66
+cdef double USER_BIAS = 0.36, USER_TREND = 0.3, MOOD = 0.22, TASTE = 0.6, TASTE_TREND = 0.3, NOISE = 0.61
 # Users who rate little are kinder and harder to predict.
-cdef double NEWCOMER_BIAS = 0.2, NEWCOMER_NOISE = 0.4
+cdef double NEWCOMER_BIAS = 0.1, NEWCOMER_NOISE = 0.65
 # The correlation between what draws a user to a film and what the user then likes.
-cdef double TASTE_IN_CHOICE = 0.85
-cdef int FILMS_CONSIDERED = 3
+cdef double TASTE_IN_CHOICE = 0.95
+cdef int FILMS_CONSIDERED = 5
 cdef int TRIES_BY_FAME = 24
 
 

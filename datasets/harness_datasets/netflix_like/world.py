@@ -26,8 +26,8 @@ _ACTIVITY = {
 # Quantile: how often a film comes to a user's mind. Steeper than the ratings per film, which it is fitted
 # to give, since nobody rates a film twice.
 _FAME = {
-    0: 9, 0.25: 130, 0.5: 420, 0.75: 1700, 0.9: 10_500, 0.97: 48_000, 0.99: 163_000, 0.998: 350_000,
-    1: 1_150_000,
+    0: 9, 0.25: 130, 0.5: 406, 0.75: 1700, 0.9: 10_600, 0.97: 48_000, 0.99: 206_000, 0.998: 500_000,
+    1: 2_620_000,
 }  # fmt: skip
 # Date: the share of all ratings that were given before it.
 _GROWTH = {
@@ -37,11 +37,11 @@ _GROWTH = {
 # Date: what is added to every score.
 _GENEROSITY = {"1999-11-11": -0.22, "2004-01-15": -0.17, "2004-04-15": 0.02, "2006-01-01": 0.07}
 
-_FILM_BIAS_STD = 0.47
+_FILM_BIAS_STD = 0.46
 _FILM_BIAS_FROM_FAME = 0.5
 _FILM_TREND_STD = 0.25
 # Each of the LANES dimensions of taste matters this much less than the one before.
-_TASTE_DECAY = 0.88
+_TASTE_DECAY = 0.95
 _FAME_SLOTS = 1 << 16
 
 
