@@ -14,7 +14,7 @@ cdef enum:
     POINT = 46
     ZERO = 48
 
-cdef double[16] POWERS_OF_TEN = [10.0**n for n in range(16)]
+cdef double[19] POWERS_OF_TEN = [10.0**n for n in range(19)]
 
 
 def parse(const uint8_t[::1] text, const int32_t[::1] starts, number[::1] values):
@@ -22,9 +22,28 @@ def parse(const uint8_t[::1] text, const int32_t[::1] starts, number[::1] values
 
     For floats, an empty text is NaN.
     """
-    cdef bint is_plain
+    # Ratings have few spellings, and looking one up has no branch that depends on its length.
+    cdef uint64_t[256] spellings = [0] * 256
+    cdef number[256] meanings
+    cdef uint64_t spelling = 0
+    cdef uint8_t slot
+    cdef Py_ssize_t row, start, length
+    cdef bint is_plain = True
     with nogil:
-        is_plain = parse_all(text, starts, values)
+        for row in range(values.shape[0]):
+            start, length = starts[row], starts[row + 1] - starts[row]
+            if length >= 8 or start + 8 > text.shape[0]:
+                is_plain = parse_one(&text[start], length, &values[row])
+            else:
+                memcpy(&spelling, &text[start], 8)
+                spelling = (spelling << (56 - 8 * length) << 8) | (length + 1)
+                slot = (spelling * 0x9E3779B97F4A7C15ULL + (spelling >> 32) * 0xC2B2AE3D27D4EB4FULL) >> 56
+                if spellings[slot] != spelling:
+                    spellings[slot] = spelling
+                    is_plain = parse_one(&text[start], length, &meanings[slot])
+                values[row] = meanings[slot]
+            if not is_plain:
+                break
     return is_plain
 
 
@@ -41,45 +60,30 @@ cdef inline bint eight_digits(const uint8_t* text, int64_t* value) noexcept nogi
     return True
 
 
-cdef bint parse_all(const uint8_t[::1] text, const int32_t[::1] starts, number[::1] values) noexcept nogil:
-    cdef Py_ssize_t row, position, stop, point, digits
-    cdef int64_t whole
+cdef inline bint parse_one(const uint8_t* text, Py_ssize_t length, number* value) noexcept nogil:
+    cdef bint negative = length > 0 and text[0] == MINUS
+    cdef Py_ssize_t position = negative, digits = length - negative, point = length
+    cdef int64_t whole = 0
     cdef uint8_t digit
-    cdef bint negative
-    cdef Py_ssize_t most_digits = 15
-    if number is int64_t:
-        most_digits = 18
-    for row in range(values.shape[0]):
-        position, stop = starts[row], starts[row + 1]
-        if position == stop:
-            if number is int64_t:
-                return False
-            else:
-                values[row] = NAN
-                continue
-        negative = text[position] == MINUS
-        position += negative
-        whole, point, digits = 0, 0, stop - position
-        # Within these lengths the digits fit, and so one division rounds a decimal correctly.
-        if digits > most_digits:
-            return False
-        if digits >= 8 and eight_digits(&text[position], &whole):
-            position += 8
-        while position < stop:
-            digit = text[position] - ZERO
-            position += 1
-            if digit < 10:
-                whole = 10 * whole + digit
-            elif number is not int64_t and digit == <uint8_t>(POINT - ZERO) and not point:
-                point = position
-                digits -= 1
-            else:
-                return False
-        if not digits:
-            return False
-        whole = -whole if negative else whole
-        if number is int64_t:
-            values[row] = whole
+    if digits > 18:
+        return False
+    if digits >= 8 and eight_digits(text + position, &whole):
+        position += 8
+    while position < length:
+        digit = text[position] - ZERO
+        position += 1
+        if digit < 10:
+            whole = 10 * whole + digit
+        elif digit == <uint8_t>(POINT - ZERO) and digits == length - negative:
+            point = position
+            digits -= 1
         else:
-            values[row] = <number>(whole / POWERS_OF_TEN[stop - point if point else 0])
-    return True
+            return False
+    whole = -whole if negative else whole
+    if number is int64_t:
+        value[0] = whole
+        return 0 < digits == length - negative
+    else:
+        # A double holds 15 digits exactly, and so one division rounds the decimal correctly.
+        value[0] = <number>(whole / POWERS_OF_TEN[length - point]) if length else NAN
+        return 0 < digits <= 15 or not length

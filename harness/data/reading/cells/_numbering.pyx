@@ -4,19 +4,11 @@ Arrow's dictionary encoding starts afresh with each batch, which would hold the 
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcmp, memcpy, memset
+from libc.string cimport memcpy, memset
+
+from harness.native.vector cimport prefetch
 
 import numpy as np
-
-cdef extern from *:
-    """
-    #if defined(__GNUC__)
-    #define fetch_slot(address) __builtin_prefetch(address)
-    #else
-    #define fetch_slot(address)
-    #endif
-    """
-    void fetch_slot(const void* address) noexcept nogil
 
 cdef enum:
     # Slots are fetched for this many texts at a time, so that their cache misses overlap.
@@ -52,6 +44,17 @@ cdef inline uint64_t key_of(const uint8_t* text, Py_ssize_t length, Py_ssize_t r
         key = mixed(key ^ word)
         start += 8
     return key
+
+
+cdef inline bint are_equal(const uint8_t* one, const uint8_t* other, Py_ssize_t length) noexcept nogil:
+    """For texts of more than 8 bytes. With no early exit, several comparisons can wait on memory at once."""
+    cdef uint64_t mine, theirs, difference = 0
+    cdef Py_ssize_t word
+    for word in range((length + 7) >> 3):
+        memcpy(&mine, one + min(8 * word, length - 8), 8)
+        memcpy(&theirs, other + min(8 * word, length - 8), 8)
+        difference |= mine ^ theirs
+    return difference == 0
 
 
 cdef class TextNumbers:
@@ -99,7 +102,7 @@ cdef class TextNumbers:
         cdef int shift = self.shift
         for n in range(count):
             keys[n] = key_of(text + starts[n], starts[n + 1] - starts[n], size - starts[n])
-            fetch_slot(slots + (mixed(keys[n]) >> shift))
+            prefetch(slots + (mixed(keys[n]) >> shift))
         for n in range(count):
             length = starts[n + 1] - starts[n]
             position = mixed(keys[n]) >> shift
@@ -113,7 +116,7 @@ cdef class TextNumbers:
                     break
                 if slot.key == keys[n] and slot.length == length:
                     known = &self.text[0] + self.starts[slot.number_plus_one - 1] if length > 8 else NULL
-                    if known == NULL or memcmp(known, text + starts[n], length) == 0:
+                    if known == NULL or are_equal(known, text + starts[n], length):
                         break
                 position = (position + 1) & last
             numbers[n] = slot.number_plus_one - 1

@@ -17,6 +17,7 @@ cdef extern from *:
     int lowest_bit(uint64_t bits) noexcept nogil
 
 cdef enum:
+    TAB = 9
     LINE_FEED = 10
     RETURN = 13
     SPACE = 32
@@ -70,9 +71,9 @@ cdef inline uint64_t as_bits(const uint8_t* flags) noexcept nogil:
 
 def field_ends(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t fields):
     """Where each field of text without quotes ends, after a -1. None unless every line has so many fields."""
-    cdef Py_ssize_t position, row, run, start, length, n
+    cdef Py_ssize_t position, row, run, start, length, n, _
     cdef Py_ssize_t size = text.shape[0], count = 1, lines = 0, returns = 0
-    cdef int32_t[::1] ends = np.empty(size + 1, np.int32)
+    cdef int32_t[::1] ends = np.empty(size + 2, np.int32)
     cdef uint8_t[RUN + 64] is_end
     cdef uint8_t byte, run_lines, run_returns
     cdef uint64_t bits
@@ -93,10 +94,12 @@ def field_ends(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t fields):
             returns += run_returns
             for n in range(0, length, 64):
                 bits = as_bits(&is_end[n])
+                # Six at a time, past the last bit too, as the end of a loop is hard to predict.
                 while bits:
-                    ends[count] = start + n + lowest_bit(bits)
-                    count += 1
-                    bits &= bits - 1
+                    for _ in range(6):
+                        ends[count] = start + n + lowest_bit(bits | 1ULL << 63)
+                        count += bits != 0
+                        bits &= bits - 1
         regular = count - 1 == lines * fields and ends[count - 1] == size - 1
         for row in range(lines if regular else 0):
             position = ends[(row + 1) * fields]
@@ -105,24 +108,45 @@ def field_ends(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t fields):
     return np.asarray(ends)[:count] if regular and returns == 0 else None
 
 
-def column(const uint8_t[::1] text, const int32_t[::1] ends, Py_ssize_t fields, Py_ssize_t field):
-    """One field of every line, as the starts and the bytes of an Arrow string array."""
-    cdef Py_ssize_t row, start, stop, length, n_rows = (ends.shape[0] - 1) // fields, total = 0
-    cdef int32_t[::1] starts = np.empty(n_rows + 1, np.int32)
-    cdef uint8_t[::1] gathered
-    cdef bint is_last = field == fields - 1
+def columns(const uint8_t[::1] text, const int32_t[::1] ends, Py_ssize_t fields, const uint8_t[::1] wanted):
+    """The fields that `wanted` marks, trimmed, as Arrow string arrays: a row of starts each, and all bytes."""
+    cdef Py_ssize_t field, n_rows = (ends.shape[0] - 1) // fields, column = 0
+    cdef int32_t[:, ::1] starts = np.empty((np.count_nonzero(wanted), n_rows + 1), np.int32)
+    cdef uint8_t[::1] gathered = np.empty(text.shape[0] + SHORT, np.uint8)
+    cdef int32_t total = 0
     with nogil:
-        for row in range(n_rows):
-            start, stop = ends[row * fields + field] + 1, ends[row * fields + field + 1]
-            starts[row] = total
-            total += stop - start - (is_last and stop > start and text[stop - 1] == RETURN)
-        starts[n_rows] = total
-        with gil:
-            gathered = np.empty(total + SHORT, np.uint8)
-        for row in range(n_rows):
-            start, length = ends[row * fields + field] + 1, starts[row + 1] - starts[row]
-            if length <= SHORT and start + SHORT <= text.shape[0]:
-                memcpy(&gathered[starts[row]], &text[start], SHORT)
-            else:
-                memcpy(&gathered[starts[row]], &text[start], length)
+        for field in range(min(fields, wanted.shape[0])):
+            if wanted[field]:
+                starts[column, 0] = total
+                gather(&text[0], text.shape[0], &ends[field], fields, n_rows, &starts[column, 0], &gathered[0])
+                total = starts[column, n_rows]
+                column += 1
     return np.asarray(starts), np.asarray(gathered)
+
+
+cdef void gather(
+    const uint8_t* text,
+    Py_ssize_t size,
+    const int32_t* ends,
+    Py_ssize_t fields,
+    Py_ssize_t n_rows,
+    int32_t* starts,
+    uint8_t* gathered,
+) noexcept nogil:
+    cdef Py_ssize_t row, start, stop, total = starts[0]
+    for row in range(n_rows):
+        start, stop = ends[row * fields] + 1, ends[row * fields + 1]
+        while is_blank(text[start]) and start < stop:
+            start += 1
+        while stop > start and is_blank(text[stop - 1]):
+            stop -= 1
+        if stop - start <= SHORT and start + SHORT <= size:
+            memcpy(gathered + total, text + start, SHORT)
+        else:
+            memcpy(gathered + total, text + start, stop - start)
+        total += stop - start
+        starts[row + 1] = total
+
+
+cdef inline bint is_blank(uint8_t byte) noexcept nogil:
+    return byte <= SPACE and (byte == SPACE or TAB <= byte <= RETURN)

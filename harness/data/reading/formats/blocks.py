@@ -7,9 +7,10 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import pyarrow as pa
 
@@ -25,7 +26,8 @@ _BLOCK_BYTES = 2 << 20
 _DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, pa.ArrowException)
 
 
-class Block(NamedTuple):
+@dataclass(frozen=True)
+class Block:
     """UTF-8 that ends where a row does."""
 
     text: bytearray
@@ -40,10 +42,14 @@ class Block(NamedTuple):
     def place_of_byte(self, position: int) -> str:
         return self.place(len((self.text[:position] + b".").splitlines()))
 
+    @cached_property
+    def is_ascii(self) -> bool:
+        return self.text.isascii()
+
     def checked(self) -> bytearray:
         """The text, once it is known to be text."""
         try:
-            if not self.text.isascii():
+            if not self.is_ascii:
                 self.text.decode()
         except UnicodeDecodeError as error:
             raise self.file.wrong_encoding(self.place_of_byte(error.start)) from None

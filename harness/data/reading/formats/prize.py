@@ -1,6 +1,7 @@
 """The Netflix Prize layout: a line such as `17:` names the item of the `user,rating,date` lines below it."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -63,7 +64,7 @@ def open_prize(path: Path, encoding: str, is_probe: bool = False) -> Table:
 
 def _parse(block: Block, item_above: str | None, width: int, positions: Sequence[int]) -> Piece:
     # Padded with empty fields, an item's line is a row like any other.
-    padded = block._replace(text=block.text.replace(b":", b":" + b"," * (width - 1)))
+    padded = replace(block, text=block.text.replace(b":", b":" + b"," * (width - 1)))
     columns, place = RowParser(",", width, width).parse(padded, range(width))
     names_item = pc.ends_with(columns[0], ":").to_numpy(zero_copy_only=False)
     if item_above is None and not names_item[:1].all():

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
@@ -52,12 +53,13 @@ class RowParser:
         has_quotes = b'"' in text
         wanted = [*positions, *range(self.width, self.fields)]
         columns = None if has_quotes else self._by_kernel(text, delimiter, wanted)
+        is_trimmed = columns is not None and block.is_ascii
         columns = columns or self._by_arrow(text, delimiter, wanted, has_quotes)
         if not columns or any(pc.max(pc.binary_length(spare)).as_py() for spare in columns[len(positions) :]):
             parsed = [row for _, row in rows()]
             columns = [pa.array([row[n] for row in parsed], pa.string()) for n in positions]
         columns = columns[: len(positions)]
-        if has_quotes or any(blank in text for blank in {b" ", b"\t"} - {delimiter}) or not text.isascii():
+        if not is_trimmed:
             columns = [pc.utf8_trim_whitespace(column) for column in columns]
         return columns, lambda row: block.place(top + next(islice(rows(), row, None))[0])
 
@@ -67,14 +69,17 @@ class RowParser:
             return True
         return bool("".join(row).strip().strip("-=`")) and not row[0].startswith("#")
 
-    def _by_kernel(self, text: bytearray, delimiter: bytes, wanted: Sequence[int]) -> list[Any] | None:
+    def _by_kernel(self, text: bytearray, delimiter: bytes, wanted: list[int]) -> list[Any] | None:
         # With a single field, a blank line would pass for a row.
         if self.fields == 1 or (ends := _scanning.field_ends(text, delimiter[0], self.fields)) is None:
             return None
-        parts = (_scanning.column(text, ends, self.fields, position) for position in wanted)
+        marks = np.zeros(self.fields, np.uint8)
+        marks[wanted] = 1
+        starts, gathered = _scanning.columns(text, ends, self.fields, marks)
+        data = pa.py_buffer(gathered)
         return [
-            pa.StringArray.from_buffers(len(starts) - 1, pa.py_buffer(starts), pa.py_buffer(gathered))
-            for starts, gathered in parts
+            pa.StringArray.from_buffers(len(starts[n]) - 1, pa.py_buffer(starts[n]), data)
+            for n in marks.cumsum()[wanted] - 1
         ]
 
     def _by_arrow(
