@@ -58,6 +58,15 @@ def _description(registered: "Registered[Any]") -> str:
     return inspect.cleandoc(registered.cls.__doc__ or "")
 
 
+def _summary(registered: "Registered[Any]") -> str:
+    """The first line. A model's is its equation, which several share, so the sentence after it comes too."""
+    first, _, rest = _description(registered).partition("\n\n")
+    sentence = " ".join(rest.split()).partition(". ")[0].rstrip(".")
+    return first.partition("\n")[0] + (
+        f"\n{sentence}." if "=" in first and sentence and "=" not in sentence else ""
+    )
+
+
 def _print_kind(kind: str, registry: "Registry", console: "Console") -> None:
     from itertools import groupby
 
@@ -73,7 +82,7 @@ def _print_kind(kind: str, registry: "Registry", console: "Console") -> None:
         )
         for each in group:
             absent = " (not installed)" if each.missing_requirement() else ""
-            table.add_row(each.name, _description(each).partition("\n")[0] + absent)
+            table.add_row(each.name, _summary(each) + absent)
         console.print(table)
         console.print()
 

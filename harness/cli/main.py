@@ -1,6 +1,7 @@
 """The `harness` program: its commands, and the errors that end it."""
 
 import io
+import signal
 import sys
 from collections.abc import Callable
 
@@ -41,6 +42,8 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             # Ids and labels are printed as typed, in any locale.
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    # A job that is cancelled keeps its results and cleans up, as after Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         app(prog_name="harness")
     except InputError as error:

@@ -21,7 +21,7 @@ def cache_folder() -> Path:
 
 def trim_cache(limit_bytes: float | None = None) -> int:
     """Deletes the entries modified longest ago until the rest fit the limit. Returns the bytes freed."""
-    limit = _configured_limit() if limit_bytes is None else limit_bytes
+    limit = configured_limit() if limit_bytes is None else limit_bytes
     entries = []
     for entry in cache_folder().glob("*/*"):
         # Another run may be trimming too.
@@ -41,7 +41,7 @@ def trim_cache(limit_bytes: float | None = None) -> int:
     return freed
 
 
-def _configured_limit() -> float:
+def configured_limit() -> float:
     gigabytes = os.environ.get("HARNESS_CACHE_GB", _DEFAULT_LIMIT_GB)
     try:
         return float(gigabytes) * 1e9

@@ -1,5 +1,6 @@
 """Frozen, validated settings: the base of every plugin."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -25,6 +26,14 @@ class Parameters(BaseModel):
         validate_by_name=True,
         serialize_by_alias=True,
     )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _truth_is_no_number(cls, given: Any, validate: Callable[[Any], Any]) -> Any:
+        value = validate(given)
+        if isinstance(given, bool) and type(value) in (int, float):
+            raise ValueError(f"should be a number, not {str(given).lower()}")
+        return value
 
     @field_validator("*")
     @classmethod

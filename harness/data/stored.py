@@ -16,13 +16,14 @@ class Stored:
     """An object whose state is arrays, numbers, text, None, other Stored objects, or containers of them.
 
     Saved files name a class by its top-level package and its own name, so it may move between modules.
+    Only where a package has two classes of one name is the module recorded too.
     """
 
-    _classes: ClassVar[dict[str, type["Stored"]]] = {}
+    _classes: ClassVar[dict[str, dict[str, type["Stored"]]]] = {}
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
-        Stored._classes[_saved_name(cls)] = cls
+        Stored._classes.setdefault(_saved_name(cls), {})[cls.__module__] = cls
 
     def state(self) -> dict[str, Any]:
         """What to save: a dataclass's fields, or else every attribute."""
@@ -59,7 +60,9 @@ def pack(value: object) -> tuple[Any, list[NDArray[Any]]]:
                 arrays.append(part)
             return {"array": positions[id(part)]}
         if isinstance(part, Stored):
-            return {"class": _saved_name(type(part)), "state": outline(part.state())}
+            name = _saved_name(type(part))
+            where = {"module": type(part).__module__} if len(Stored._classes[name]) > 1 else {}
+            return {"class": name, **where, "state": outline(part.state())}
         if isinstance(part, dict):
             return {"dict": [[outline(key), outline(item)] for key, item in part.items()]}
         if type(part) is tuple:
@@ -77,9 +80,11 @@ def unpack(outline: Any, arrays: Sequence[NDArray[Any]]) -> Any:
         case {"array": int(position)}:
             return arrays[position]
         case {"class": str(name), "state": state}:
-            if name not in Stored._classes:
+            namesakes = Stored._classes.get(name, {})
+            if not namesakes:
                 raise UnknownClass(f"no loaded plugin defines {name}")
-            return Stored._classes[name].from_state(unpack(state, arrays))
+            cls = namesakes.get(outline.get("module")) or next(iter(namesakes.values()))
+            return cls.from_state(unpack(state, arrays))
         case {"dict": pairs}:
             return {unpack(key, arrays): unpack(item, arrays) for key, item in pairs}
         case {"tuple": items}:

@@ -8,6 +8,7 @@ from harness.data.loaded import Data
 from harness.data.mapped import fingerprint
 from harness.data.profile import profile
 from harness.errors import InputError
+from harness.evaluation import planning
 from harness.execution.task import FoldKey, Recipe, Task
 from harness.execution.workspace import Workspace
 from harness.native import Runtime
@@ -53,7 +54,7 @@ def make_plan(
             algorithms = [row for row in suite.algorithms if row.runs_on(dataset.label, split.label)]
             if not algorithms or not split.runs_on(dataset.label):
                 continue
-            refusals += _refusals(data, dataset.label, split, algorithms)
+            refusals += _refusals(suite, data, dataset.label, split, algorithms)
             if refusals:
                 continue
             with _blamed_on(split):
@@ -95,13 +96,22 @@ def _blamed_on(chosen: Chosen) -> Iterator[None]:  # type: ignore[type-arg]
         raise InputError(f"{chosen.location}: {chosen.label} failed: {described(error)}") from error
 
 
-def _refusals(data: Data, dataset: str, split: ChosenSplit, algorithms: list[ChosenAlgorithm]) -> list[str]:
+def _refusals(
+    suite: Suite, data: Data, dataset: str, split: ChosenSplit, algorithms: list[ChosenAlgorithm]
+) -> list[str]:
     reasons: list[tuple[ChosenSplit | ChosenAlgorithm, str | None]] = []
     with _blamed_on(split):
         reasons.append((split, split.plugin.refusal(data)))
+    rows = data.ratings
+    metrics = {
+        each.label: each.plugin for each in with_default_metrics(suite, [rows.catalog.feedback]).metrics
+    }
     for algorithm in algorithms:
         with _blamed_on(algorithm):
-            reasons.append((algorithm, algorithm.plugin.refusal(data.ratings)))
+            reason = algorithm.plugin.refusal(rows)
+            reasons.append(
+                (algorithm, reason or planning.refusal(algorithm.plugin, algorithm.procedure, metrics, rows))
+            )
     return [
         f"{chosen.location}: '{chosen.label}' cannot run on '{dataset}': {reason.rstrip('.')}."
         for chosen, reason in reasons

@@ -7,7 +7,7 @@ from contextlib import closing
 from datetime import UTC, datetime
 from functools import partial
 
-from harness.data.cache import trim_cache
+from harness.data.cache import configured_limit, trim_cache
 from harness.execution import provenance, system
 from harness.execution.cache import TrialCache
 from harness.execution.lanes import Lane, LocalPool, Pool
@@ -54,6 +54,7 @@ def run_suite(
 ) -> Results:
     observer = observer or Observer()
     started, clock = datetime.now(UTC), time.monotonic()
+    cache_bytes = configured_limit()
     with (
         TemporaryWorkspace() as temporary,
         closing(
@@ -69,7 +70,7 @@ def run_suite(
         dispatcher = _Dispatcher(plan, pool, fresh, observer)
         packages, (commit, dirty) = provenance.package_versions(plan.suite), provenance.git_state()
         interrupted = dispatcher.run()
-    trim_cache()
+    trim_cache(cache_bytes)
     results = Results(
         name=suite.name,
         started=started.isoformat(),

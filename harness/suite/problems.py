@@ -105,9 +105,10 @@ def _unknown_key(model: type[BaseModel], path: Place) -> str:
         if field is not None:
             model = next(_models_in(field.annotation), model)
     advice = suggest(key, keys_of(model))
-    if not advice.startswith("Did you mean") and (homes := _homes_of(str(key))):
-        advice = f"It belongs {' or '.join(homes)}; check its indentation."
-    elif not advice.startswith("Did you mean") and issubclass(model, Entry):
+    near = advice.startswith("Did you mean")
+    if homes := _homes_of(str(key)):
+        advice = f"It belongs {' or '.join(homes)}; check its indentation.{f' {advice}' if near else ''}"
+    elif not near and issubclass(model, Entry):
         advice = f"An entry is a bare name, or `use: NAME` with its parameters under `with:`. {advice}"
     return f"unknown key '{key}'. {advice}"
 

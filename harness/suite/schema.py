@@ -68,7 +68,7 @@ class AlgorithmEntry(Entry):
             lambda given: ({} if given else None) if isinstance(given, bool) else given,
             json_schema_input_type=EarlyStopping | bool,
         ),
-    ] = parameter(None, "Keep the epoch that does best on validation rows. `true` takes the defaults.")
+    ] = parameter(None, "Refit up to the epoch that does best on validation rows. `true` takes the defaults.")
 
 
 class Limits(Section):

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 import harness
-from harness.native import padded_rows
+from harness_plugins.peers.factors import padded_copy
 from harness_plugins.svd.model import FactorModel
 
 
@@ -50,16 +49,10 @@ class CornacMF(harness.Algorithm):
             mean=float(peer.global_mean),
             user_biases=peer.u_biases,
             item_biases=peer.i_biases,
-            user_factors=_padded(peer.u_factors, user_counts),
-            item_factors=_padded(peer.i_factors, item_counts),
+            user_factors=padded_copy(peer.u_factors, user_counts > 0),
+            item_factors=padded_copy(peer.i_factors, item_counts > 0),
             factors=self.factors,
         )
-
-
-def _padded(factors: NDArray[np.float32], counts: NDArray[np.int64]) -> NDArray[np.float32]:
-    rows = padded_rows(*factors.shape)
-    np.copyto(rows[:, : factors.shape[1]], factors, where=counts[:, None] > 0)
-    return rows
 
 
 @harness.hookimpl

@@ -18,6 +18,7 @@ from harness_plugins.svd.model import FactorModel
 
 # The "auto" settings, chosen on validation rows of five data sets with 3 to 200 ratings per user.
 _FIRST_STEP, _LAST_STEP = 0.02, 0.001
+_START_LENGTH = 0.1
 _BIAS_DAMPING = 2.0
 _LEAST_PENALTY, _RARE_PENALTY = 0.03, 1.5
 
@@ -47,7 +48,9 @@ class SGD(harness.IterativeAlgorithm):
     regularization: Annotated[float, Field(ge=0)] | Literal["auto"] = harness.parameter(
         "auto", "The penalty λ. auto gives each user and item its own, larger for those with few ratings."
     )
-    init_std: float = harness.parameter(0.01, "The standard deviation of the starting factors.", ge=0)
+    init_std: Annotated[float, Field(ge=0)] | Literal["auto"] = harness.parameter(
+        "auto", "The standard deviation of the starting factors. auto is 0.1 / √k."
+    )
     standardize: bool = harness.parameter(
         True, "Measure ratings in standard deviations, so that settings mean the same on every scale."
     )
@@ -56,6 +59,10 @@ class SGD(harness.IterativeAlgorithm):
         if self.learning_rate == "auto":
             return np.linspace(_FIRST_STEP, _LAST_STEP, self.n_epochs)
         return np.full(self.n_epochs, self.learning_rate)
+
+    def _start_std(self) -> float:
+        # Vectors of one length take equally long to grow, whatever k is.
+        return _START_LENGTH / sqrt(max(1, self.factors)) if self.init_std == "auto" else self.init_std
 
     def _penalties(self, counts: NDArray[np.int64]) -> NDArray[np.float32]:
         if self.regularization != "auto":
@@ -70,11 +77,16 @@ class SGD(harness.IterativeAlgorithm):
     ) -> Iterator[FactorModel]:
         # Dividing the ratings by `unit` is the same as dividing the factors' step by it, and scaling
         # their start by its root. This way the parameters stay in the ratings' own units.
-        std = self.init_std * sqrt(unit)
+        std = self._start_std() * sqrt(unit)
         # With no mean term, the factors start where their product is the mean.
         centre = 0 if biased else sqrt(abs(train.mean) / self.factors)
+        # The penalty holds taste in check, so it goes by the ratings' spread even where `unit` is larger.
+        relief = np.float32(train.spread / unit if self.standardize else 1)
         user, item = (
-            Side(random_rows(counts, self.factors, runtime, stream, std, start), self._penalties(counts))
+            Side(
+                random_rows(counts, self.factors, runtime, stream, std, start),
+                self._penalties(counts) * relief,
+            )
             for stream, counts, start in (
                 (1, train.user_counts, centre),
                 (2, train.item_counts, copysign(centre, train.mean)),
