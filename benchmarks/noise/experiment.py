@@ -18,6 +18,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -90,7 +91,7 @@ def sized_plants():
 def python(folder, *arguments):
     done = subprocess.run([sys.executable, "-m", *arguments], cwd=folder, capture_output=True, text=True)
     output = done.stdout + done.stderr
-    if done.returncode and not re.search("^Failed: .* regressed|Performance has regressed", output, re.M):
+    if done.returncode and not re.search("^Failed: .*regressed|Performance has regressed", output, re.M):
         sys.exit(f"{' '.join(arguments)} broke:\n{output}")
     return done.returncode, output
 
@@ -122,28 +123,30 @@ def scratch_repository(folder):
     return folder
 
 
-def judged(tool, names, schedule):
-    """For each run: whether it was planted, what the tool made of it, and the seconds that it took."""
-    runs = []
+def judged(tool, names, folder, plants):
+    started = time.monotonic()
+    status, output = tool(folder, plants)
+    found = {fault for fault, line in names.items() if re.search(line, output, re.M)}
+    run = Run(plants != NO_PLANTS, found | ({"failed"} if status else set()), time.monotonic() - started)
+    doubts = re.findall("^regressed: .*|.* inconclusive$", output, re.M)
+    print("\n  ".join([f"{'gate' if names is GATE_NAMES else 'pytest'}: {run}", *doubts]), flush=True)
+    return run
+
+
+def side_by_side(schedule, budget):
+    """The tools take turns, so that they meet the same load."""
     with tempfile.TemporaryDirectory() as temporary:
-        folder = scratch_repository(Path(temporary, "subject"))
-        for plants in schedule:
-            started = time.monotonic()
-            status, output = tool(folder, plants)
-            found = {fault for fault, line in names.items() if re.search(line, output, re.M)}
-            found |= {"failed"} if status else set()
-            runs.append(Run(plants != NO_PLANTS, found, time.monotonic() - started))
-            print(
-                runs[-1], *re.findall("^regressed: .*|.* inconclusive$", output, re.M), sep="\n  ", flush=True
+        ours, theirs = (scratch_repository(Path(temporary, name)) for name in ("gate", "pytest"))
+        return [
+            (
+                judged(partial(gate, budget=budget), GATE_NAMES, ours, plants),
+                judged(pytest_benchmark, PYTEST_NAMES, theirs, plants),
             )
-    return runs
+            for plants in schedule
+        ]
 
 
-def column(tool, names, schedule, jobs):
-    with ThreadPoolExecutor(jobs) as threads:
-        shares = threads.map(partial(judged, tool, names), [schedule[job::jobs] for job in range(jobs)])
-    runs = [run for share in shares for run in share]
-
+def column(runs, names):
     def count(finding, planted):
         among = [run for run in runs if run.planted == planted]
         return f"{sum(finding in run.found for run in among)} of {len(among)}"
@@ -168,9 +171,10 @@ def main():
     plants = sized_plants()
     schedule = [NO_PLANTS] * options.unchanged + [plants] * options.planted
     random.Random(0).shuffle(schedule)
-    with on_and_off_load():
-        ours = column(partial(gate, budget=options.budget), GATE_NAMES, schedule, options.jobs)
-        theirs = column(pytest_benchmark, PYTEST_NAMES, schedule, options.jobs)
+    shares = [schedule[job :: options.jobs] for job in range(options.jobs)]
+    with on_and_off_load(), ThreadPoolExecutor(options.jobs) as threads:
+        pairs = chain.from_iterable(threads.map(partial(side_by_side, budget=options.budget), shares))
+        ours, theirs = map(column, zip(*pairs, strict=True), (GATE_NAMES, PYTEST_NAMES))
     print(f"\n{this_machine().cpu}, {this_machine().cores} cores; {plants}\n")
     print("| | `harness gate` | `--benchmark-compare-fail=mean:10%` |\n|:--|--:|--:|")
     for row in ours:

@@ -58,14 +58,14 @@ def gate(
 ) -> None:
     """Build a git ref and the working tree, run them in turn, and fail if the working tree is worse."""
     from harness.regression.gate import run_gate
-    from harness.regression.sides import SideError, built_sides
+    from harness.regression.sides import SideError, samplers
 
     def note(message: str) -> None:
         typer.echo(message, err=True)
 
     try:
-        with built_sides(suite, base, project, note) as sides:
-            comparison = run_gate(*sides, budget, threads, note)
+        with samplers(suite, base, project, threads, note) as sides:
+            comparison = run_gate(*sides, budget, note)
     except SideError as error:
         note(f"error: {error}")
         raise typer.Exit(error.exit_status) from None

@@ -91,18 +91,24 @@ def differences(base: dict[str, Any], new: dict[str, Any]) -> str:
 
 
 def score_rule(thresholds: Thresholds, metric: str, base: float, higher_is_better: bool) -> Rule:
-    return Rule(thresholds.metric_margin(metric, base), 1.05, higher_is_better=higher_is_better)
+    margin = thresholds.metric_margin(metric, base)
+    return Rule(margin, stray_amount=0.05 * abs(base), higher_is_better=higher_is_better)
 
 
 def cost_rule(thresholds: Thresholds, measure: str, base: float, paired: bool = False) -> Rule:
     if _COSTS[measure] == "memory":
-        return Rule(max(thresholds.memory_share * base, thresholds.least_mb), 1.03, thresholds.least_mb / 2)
+        margin = max(thresholds.memory_share * base, thresholds.least_mb)
+        return Rule(margin, stray_factor=1.03, stray_amount=thresholds.least_mb / 2)
     share = thresholds.time_share
     if measure == THREADED_TIME:
         share = max(share, thresholds.threaded_time_share)
-    # A busy machine can halve a trial's speed, and keep a short one waiting for several time slices.
-    waiting = 40 * thresholds.least_seconds
-    return Rule(max(share * base, thresholds.least_seconds), 2.0, waiting, 0.0 if paired else _DRIFT * base)
+    return Rule(
+        margin=max(share * base, thresholds.least_seconds),
+        # A busy machine can halve a trial's speed, and keep a short one waiting for several time slices.
+        stray_factor=2,
+        stray_amount=40 * thresholds.least_seconds,
+        drift=0 if paired else _DRIFT * base,
+    )
 
 
 def _compare_case(comparison: Comparison, case: Case, kinds: Collection[Kind]) -> None:

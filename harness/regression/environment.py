@@ -1,4 +1,4 @@
-"""A virtual environment for one side of the gate: its own build of the project, on top of the caller's packages."""
+"""One side's virtual environment: its own build of the project, on top of the caller's packages."""
 
 import os
 import site
@@ -51,7 +51,7 @@ class Environment:
     def create(cls, folder: Path, original: Path, copy: Path) -> "Environment":
         """Sees all that this interpreter sees, but with the files of `copy` in place of those of `original`.
 
-        So a plugin's dependencies, recsys-harness among them, are the same on both sides and need no download.
+        So a plugin's dependencies, recsys-harness among them, are alike on both sides and need no index.
         """
         venv.create(folder, symlinks=os.name != "nt")
         environment = cls(folder)
@@ -72,7 +72,7 @@ class Environment:
 
     @property
     def variables(self) -> dict[str, str]:
-        """PYTHONPATH is left out: its folders are inherited already, and must come after this side's build."""
+        """Without PYTHONPATH: its folders are inherited already, and must come after this side's build."""
         variables = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
         return variables | {"PATH": os.pathsep.join([str(self._path("scripts")), *os.get_exec_path()])}
 

@@ -4,7 +4,6 @@ import itertools
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
-from contextlib import closing
 
 from harness.regression.comparison import Comparison, Finding, compare_runs
 from harness.regression.messages import Request
@@ -17,7 +16,7 @@ from harness.regression.runs import (
     seconds_of,
     unmeasured,
 )
-from harness.regression.sides import Sampler, Side
+from harness.regression.sides import Sampler
 from harness.report.formats import counted
 from harness.results.records import Trial
 
@@ -28,29 +27,22 @@ _THREADED_ROUNDS = range(4, 16)
 _SITTINGS_TO_CONFIRM = 3
 
 
-def run_gate(
-    base: Side,
-    new: Side,
-    budget: float,
-    threads: int | None = None,
-    note: Callable[[str], None] = lambda message: None,
-) -> Comparison:
-    """Every measure gets one sample on each side, even past the `budget` of seconds."""
-    with closing(Sampler(base, threads)) as before, closing(Sampler(new, threads)) as after:
-        # The working tree's first, so that a mistake in the suite is reported as the user's.
-        working_tree = _Contender(after)
-        gate = _Gate(_Contender(before), working_tree, budget)
-        single = threaded = list(working_tree.run.cases)
-        for sitting in itertools.count():
-            note(f"Sampling {counted(len({*single, *threaded}), 'case')}{' again' if sitting else ''}.")
-            gate.sample_on_one_thread(sitting, single)
-            gate.sample_on_all_threads(sitting, threaded)
-            comparison = gate.comparison()
-            doubts = [finding for finding in comparison.findings if gate.doubts(finding)]
-            if not doubts or not gate.has_time():
-                break
-            single = list(dict.fromkeys(each.case for each in doubts if not _is_threaded(each)))
-            threaded = list(dict.fromkeys(each.case for each in doubts if _is_threaded(each)))
+def run_gate(base: Sampler, new: Sampler, budget: float, note: Callable[[str], None]) -> Comparison:
+    """Accuracy, time and memory get one sample on each side, even past the `budget` of seconds."""
+    # The working tree's first, so that a mistake in the suite is reported as the user's.
+    working_tree = _Contender(new)
+    gate = _Gate(_Contender(base), working_tree, budget)
+    single = threaded = list(working_tree.run.cases)
+    for sitting in itertools.count():
+        note(f"Sampling {counted(len({*single, *threaded}), 'case')}{' again' if sitting else ''}.")
+        gate.sample_on_one_thread(sitting, single)
+        gate.sample_on_all_threads(sitting, threaded)
+        comparison = gate.comparison()
+        doubts = [finding for finding in comparison.findings if gate.doubts(finding)]
+        if not doubts or not gate.has_time():
+            break
+        single = list(dict.fromkeys(each.case for each in doubts if not _is_threaded(each)))
+        threaded = list(dict.fromkeys(each.case for each in doubts if _is_threaded(each)))
     return comparison
 
 
@@ -64,7 +56,7 @@ class _Contender:
     def __init__(self, sampler: Sampler) -> None:
         plan = sampler.plan()
         self.sampler = sampler
-        self.run = unmeasured(plan, sampler.side.label)
+        self.run = unmeasured(plan, sampler.label)
         self.threads = plan.trials[0].threads
         #: Each case's folds, as positions in the plan.
         self.folds: dict[Case, list[int]] = {}
@@ -84,7 +76,11 @@ class _Gate:
         return time.monotonic() < self._deadline
 
     def comparison(self) -> Comparison:
-        return compare_runs(self._base.run, self._new.run, paired=True)
+        comparison = compare_runs(self._base.run, self._new.run, paired=True)
+        for case, samples in self._new.run.cases.items():
+            if self._new.threads > 1 and self._comparable(case) and THREADED_TIME not in samples.costs:
+                comparison.omissions["Threaded time not compared, since the budget ran out"].append(case)
+        return comparison
 
     def doubts(self, finding: Finding) -> bool:
         sittings = self._sittings[finding.case, _is_threaded(finding)]
@@ -101,7 +97,7 @@ class _Gate:
         for case, warm in self._rounds(cases, _ROUNDS, whatever_the_time=0 if sitting else 2):
             if self._comparable(case):
                 for samples, trial in self._pair(sitting, case, fold=0, threads=1):
-                    # A first trial pays for cold caches, but only it shows memory that is kept for reuse.
+                    # A first trial has cold caches, but only it shows memory that is kept for reuse.
                     if warm:
                         samples.add_costs(trial)
                     else:

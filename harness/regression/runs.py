@@ -149,10 +149,9 @@ def unmeasured(results: Results, label: str) -> Run:
     fingerprints = {dataset.name: dataset.fingerprint for dataset in results.datasets}
     for trial in results.trials:
         cpu, cores, system = (trial.machine or results.machine).kind
-        run.cases[case_of(trial)] = Samples(
-            data=_data_identity(results.suite, trial, fingerprints.get(trial.dataset)),
-            setup=dict(CPU=cpu, cores=cores, system=system, threads=trial.threads, jobs=results.jobs),
-        )
+        setup = {"CPU": cpu, "cores": cores, "system": system, "threads": trial.threads, "jobs": results.jobs}
+        data = _data_identity(results.suite, trial, fingerprints.get(trial.dataset))
+        run.cases[case_of(trial)] = Samples(data=data, setup=setup)
     return run
 
 
@@ -210,7 +209,7 @@ def _benchmark_json(file: Path) -> dict[str, Any] | None:
 
 def _from_benchmarks(saved: _Benchmarks, label: str) -> Run:
     machine, commit = saved.machine_info, saved.commit_info
-    setup = dict(CPU=machine.cpu.get("brand_raw"), cores=machine.cpu.get("count"), system=machine.system)
+    setup = {"CPU": machine.cpu.get("brand_raw"), "cores": machine.cpu.get("count"), "system": machine.system}
     run = Run(
         label,
         _utc(saved.datetime, label),
@@ -221,7 +220,7 @@ def _from_benchmarks(saved: _Benchmarks, label: str) -> Run:
     )
     for benchmark in saved.benchmarks:
         stats = benchmark.stats
-        # Rounds in a row are not independent samples, and are not always saved. Their quartiles stand for them.
+        # Rounds in a row are not independent, and not always saved. Their quartiles stand for them.
         seconds = [stats.q1, stats.median, stats.q3] if stats.rounds > 2 else [stats.median]
         run.cases[Case(benchmark.fullname)] = Samples(costs={TIME: seconds}, setup=setup)
     return run

@@ -78,12 +78,12 @@ def _load(briefing: Briefing) -> Suite:
     suite = resolve(document, briefing.suite)
     for algorithm in suite.algorithms:
         source = Path(inspect.getfile(type(algorithm.plugin)))
-        if source.is_relative_to(briefing.original) and "site-packages" not in source.parts:
-            if not source.is_relative_to(briefing.checkout):
-                raise InputError(
-                    f"{algorithm.location}: both sides would import '{algorithm.label}' from {source}. "
-                    "Name the folder of its package with --project."
-                )
+        installed = "site-packages" in source.parts or source.is_relative_to(briefing.checkout)
+        if source.is_relative_to(briefing.original) and not installed:
+            raise InputError(
+                f"{algorithm.location}: both sides would import '{algorithm.label}' from {source}. "
+                "Name the folder of its package with --project."
+            )
     return suite
 
 

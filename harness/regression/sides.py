@@ -4,7 +4,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypeVar
@@ -35,17 +35,31 @@ class Side:
     label: str
     #: None for the working tree.
     commit: str | None
-    suite: Path
-    original: Path
-    checkout: Path
-    environment: Environment
+    folder: Path
+
+    @property
+    def checkout(self) -> Path:
+        return self.folder / "checkout"
+
+    def build(self, repository: Repository, project: Path | None) -> Environment:
+        if self.commit:
+            repository.copy_commit(self.commit, self.checkout)
+        else:
+            repository.copy_working_tree(self.checkout)
+        environment = Environment.create(self.folder / "venv", repository.root, self.checkout)
+        try:
+            if project:
+                environment.install(relocated(project, repository.root, self.checkout))
+        except BuildError as error:
+            raise SideError(self, f"does not build:\n{error}") from error
+        return environment
 
 
 @contextmanager
-def built_sides(
-    suite: Path, ref: str, project: Path | None = None, note: Callable[[str], None] = lambda message: None
-) -> Iterator[tuple[Side, Side]]:
-    """The base and the working tree, in a temporary folder."""
+def samplers(
+    suite: Path, ref: str, project: Path | None, threads: int | None, note: Callable[[str], None]
+) -> Iterator[tuple["Sampler", "Sampler"]]:
+    """Of the base and of the working tree, each built in a temporary folder."""
     file = find_suite(suite).resolve()
     # A bundled suite, or one kept outside any repository, gates the repository that the user is in.
     start = file.parent if suite.is_file() and Repository.around(file.parent) else Path.cwd().resolve()
@@ -55,41 +69,36 @@ def built_sides(
     if project and find_project(project.resolve(), root) != project.resolve():
         raise InputError(f"--project {project}: not a folder in {root} with a pyproject.toml or setup.py.")
     project = project.resolve() if project else find_project(start, root)
+    note(f"Building {project} for both sides." if project else f"Copying {root}; no package to build.")
 
-    def build(folder: Path, label: str, commit: str | None) -> Side:
-        checkout = folder / "checkout"
-        if commit:
-            repository.copy_commit(commit, checkout)
-        else:
-            repository.copy_working_tree(checkout)
-        side = Side(label, commit, file, root, checkout, Environment.create(folder / "venv", root, checkout))
-        try:
-            if project:
-                side.environment.install(relocated(project, root, checkout))
-        except BuildError as error:
-            raise SideError(side, f"does not build:\n{error}") from error
-        return side
-
-    note(f"Building {project} twice." if project else f"Copying {root} twice. It has no package to build.")
-    with tempfile.TemporaryDirectory(prefix="harness-gate-") as temporary, ThreadPoolExecutor() as threads:
-        # Names of one length, since even the length of a path shifts a process's memory.
-        base = threads.submit(build, Path(temporary, "old").resolve(), f"{ref} ({commit[:10]})", commit)
-        new = threads.submit(build, Path(temporary, "new").resolve(), "the working tree", None)
-        working_tree = new.result()
-        yield base.result(), working_tree
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="harness-gate-"))).resolve()
+        # Folders with names of one length, since even the length of a path shifts a process's memory.
+        sides = (
+            Side("the working tree", None, folder / "new"),
+            Side(f"{ref} ({commit[:10]})", commit, folder / "old"),
+        )
+        with ThreadPoolExecutor() as builders:
+            environments = list(builders.map(lambda side: side.build(repository, project), sides))
+        started = []
+        for side, environment in zip(sides, environments, strict=True):
+            briefing = Briefing(suite=file, original=root, checkout=side.checkout, threads=threads)
+            started.append(stack.enter_context(closing(Sampler(side, environment, briefing))))
+        new, base = started
+        yield base, new
 
 
 class Sampler:
     """A side's long-lived process. Its own copy of the harness plans the suite and runs the trials."""
 
-    def __init__(self, side: Side, threads: int | None) -> None:
-        self.side = side
-        briefing = Briefing(suite=side.suite, original=side.original, checkout=side.checkout, threads=threads)
+    def __init__(self, side: Side, environment: Environment, briefing: Briefing) -> None:
+        self.label = side.label
+        self._side = side
         self._process = subprocess.Popen(
-            [side.environment.python, "-P", "-m", "harness.regression.sampler", briefing.model_dump_json()],
+            [environment.python, "-P", "-m", "harness.regression.sampler", briefing.model_dump_json()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=side.environment.variables,
+            env=environment.variables,
             process_group=0,  # Ctrl-C goes to the gate alone.
         )
 
@@ -98,8 +107,8 @@ class Sampler:
         greeting = self._receive(Greeting)
         if greeting.plan:
             return greeting.plan
-        if self.side.commit:
-            raise SideError(self.side, f"cannot run the suite: {greeting.error}")
+        if self._side.commit:
+            raise SideError(self._side, f"cannot run the suite: {greeting.error}")
         raise InputError(greeting.error)
 
     def run(self, request: Request) -> Trial:
@@ -116,10 +125,10 @@ class Sampler:
     def _receive(self, kind: type[Message]) -> Message:
         assert self._process.stdout is not None
         if not (line := self._process.stdout.readline()):
-            raise SideError(self.side, f"stopped with status {self._process.wait()}.")
+            raise SideError(self._side, f"stopped with status {self._process.wait()}.")
         try:
             return kind.model_validate_json(line)
         except ValidationError as error:
             raise SideError(
-                self.side, "has a release of recsys-harness that this gate cannot drive."
+                self._side, "has a release of recsys-harness that this gate cannot drive."
             ) from error

@@ -17,7 +17,7 @@ _LEAST_NOISE = 1e-4
 
 
 def level_changes(values: Sequence[float]) -> list[int]:
-    """The positions at which a new level starts, by the penalised least-squares partition of the logarithms."""
+    """The positions at which a new level starts, by penalised least squares on the logarithms."""
     if len(values) < 2:
         return []
     series = np.log(np.maximum(np.abs(values), 1e-12))

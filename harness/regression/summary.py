@@ -1,5 +1,6 @@
 """A comparison in words: as a terminal table, and as Markdown for a pull request."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 from rich import box
@@ -41,20 +42,17 @@ def case_title(case: Case, run: Run) -> str:
 
 
 def headline(comparison: Comparison) -> str:
-    counts = {
-        verdict: len({finding.case for finding in comparison.having(verdict)})
-        for verdict in ("regressed", "improved", "inconclusive")
-    }
-    counts = {"failed": len(comparison.failures)} | counts
-    told = [f"{counted(count, 'case')} {verdict}" for verdict, count in counts.items() if count]
-    match comparison.exit_status:
-        case 0 if not told:
-            cases = {finding.case for finding in comparison.findings}
-            return f"Passed: {counted(len(cases), 'case')} unchanged."
-        case 3:
-            return "Nothing could be compared."
-        case status:
-            return f"{'Failed' if status else 'Passed'}: {', '.join(told)}."
+    """Counts each case once, by the verdict that matters most."""
+    cases: dict[Case, str] = dict.fromkeys(comparison.failures, "failed")
+    for verdict in ("regressed", "improved", "inconclusive", "unchanged"):
+        for finding in comparison.having(verdict):
+            cases.setdefault(finding.case, verdict)
+    told = ", ".join(
+        f"{counted(count, 'case')} {verdict}" for verdict, count in Counter(cases.values()).items()
+    )
+    return {0: f"Passed: {told}.", 1: f"Failed: {told}.", 3: "Nothing could be compared."}[
+        comparison.exit_status
+    ]
 
 
 def print_comparison(comparison: Comparison, console: Console) -> None:
@@ -144,4 +142,4 @@ def _notes(comparison: Comparison) -> Iterator[str]:
             if comparison.paired
             else "A larger `repeats:` in the suite, or `harness gate`,"
         )
-        yield f"An inconclusive verdict passes: the samples of {names} are too few or too noisy. {cure} may settle it."
+        yield f"Inconclusive, which passes: too few or too noisy samples of {names}. {cure} may settle it."

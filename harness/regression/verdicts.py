@@ -52,20 +52,28 @@ class Change(NamedTuple):
 
 def cost_change(base: Sequence[float], new: Sequence[float], rule: Rule, paired: bool) -> Change:
     """For times and memory, whose noise is in proportion to them: judged as ratios."""
-    typical = max(float(np.median(base)), _TINY)
-    before, after = np.log(np.maximum(base, _TINY)), np.log(np.maximum(new, _TINY))
-    stray = math.log(rule.stray_factor + rule.stray_amount / typical)
-    return Change(*(typical * math.expm1(bound) for bound in _shift(before, after, stray, paired)))
+    # Raised a little, so that a cost of nothing has a logarithm, and one near nothing a modest ratio.
+    floor = rule.margin or _TINY
+    shift = _shift(np.log(np.add(base, floor)), np.log(np.add(new, floor)), paired)
+    with np.errstate(over="ignore"):
+        change = Change(*((np.median(base) + floor) * np.expm1(shift)).tolist())
+    return _within_reason(change, base, new, rule)
 
 
 def score_change(base: Sequence[float], new: Sequence[float], rule: Rule) -> Change:
     """For a metric that no seed fixes."""
-    stray = (rule.stray_factor - 1) * abs(float(np.median(base)))
-    return _shift(np.asarray(base), np.asarray(new), stray, paired=False)
+    return _within_reason(_shift(np.asarray(base), np.asarray(new), paired=False), base, new, rule)
 
 
-def _shift(base: NDArray[np.float64], new: NDArray[np.float64], stray: float, paired: bool) -> Change:
-    """Yuen's interval for a difference of trimmed means, no wider than all the samples and `stray` allow."""
+def _within_reason(change: Change, base: Sequence[float], new: Sequence[float], rule: Rule) -> Change:
+    """One or two samples give no useful interval, but a change beyond any stray sample's is still real."""
+    lowest = min(new) / rule.stray_factor - rule.stray_amount - max(base)
+    highest = max(new) * rule.stray_factor + rule.stray_amount - min(base)
+    return Change(*(min(max(bound, lowest), highest) for bound in change))
+
+
+def _shift(base: NDArray[np.float64], new: NDArray[np.float64], paired: bool) -> Change:
+    """Yuen's interval for a difference of trimmed means."""
     from scipy.special import stdtrit
 
     parts = [_trimmed(new - base)] if paired else [_trimmed(new), _trimmed(-base)]
@@ -75,8 +83,7 @@ def _shift(base: NDArray[np.float64], new: NDArray[np.float64], stray: float, pa
         independent = math.inf if paired else _MOST_INDEPENDENT
         error = math.sqrt(sum(part.variance / min(part.kept, independent) for part in parts))
         reach = error * float(stdtrit(sum(part.kept - 1 for part in parts), (1 + _CONFIDENCE) / 2))
-    lowest, highest = float(new.min() - base.max()) - stray, float(new.max() - base.min()) + stray
-    return Change(estimate, max(estimate - reach, lowest), min(estimate + reach, highest))
+    return Change(estimate, estimate - reach, estimate + reach)
 
 
 class _Trimmed(NamedTuple):
