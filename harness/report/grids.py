@@ -35,22 +35,21 @@ class Grid:
 
     def columns(self) -> list[Column]:
         """A row for each series and a column for each value, with each column's best score marked."""
+        names = algorithm_column(series.name for series in self.series)
+        return [names, *(self._column(setting(value)) for value in self.values)]
+
+    def _column(self, value: str) -> Column:
         places = formats.decimals(score for series in self.series for score, _ in series.points.values())
         sign = -1 if self.metric.higher_is_better else 1
-        columns = [algorithm_column(series.name for series in self.series)]
-        for value in map(setting, self.values):
-            scores = [series.points[value][0] if value in series.points else None for series in self.series]
-            orders = [sign * score for score in scores if score is not None]
-            best = min(orders) if len(orders) > 1 else None
-            cells = [
-                Cell()
-                if score is None
-                else Cell(f"{score:.{places}f}", sign * score, best=sign * score == best)
-                for score in scores
-            ]
-            note = formats.counted(self.rows[value], "row") if self.rows else ""
-            columns.append(Column(value, cells, note=note))
-        return columns
+        scores = [series.points[value][0] if value in series.points else None for series in self.series]
+        orders = [sign * score for score in scores if score is not None]
+        best = min(orders) if len(orders) > 1 else None
+
+        def cell(score: float) -> Cell:
+            return Cell(f"{score:.{places}f}", sign * score, best=sign * score == best)
+
+        note = formats.counted(self.rows[value], "row") if self.rows else ""
+        return Column(value, [Cell() if score is None else cell(score) for score in scores], note=note)
 
 
 def sweeps(board: Board) -> list[Grid]:
@@ -73,13 +72,11 @@ def _sweep(name: str, metric: MetricRecord, rows: list[Standing]) -> Grid:
         rest = formats.settings({other: value for other, value in trial.swept.items() if other != name})
         return (trial.swept_from or trial.use) + (f" ({rest})" if rest else "")
 
-    series = [
-        Series(
-            label, {setting(r.trials[0].swept[name]): (r.scores[metric.name].mean, r.label) for r in members}
-        )
-        for label, members in grouped(rows, series_name).items()
-    ]
-    return Grid(name, _in_order([row.trials[0].swept[name] for row in rows]), metric, series)
+    series: dict[str, Series] = {}
+    for row in rows:
+        line = series.setdefault(series_name(row), Series(series_name(row), {}))
+        line.points[setting(row.trials[0].swept[name])] = row.scores[metric.name].mean, row.label
+    return Grid(name, _in_order([row.trials[0].swept[name] for row in rows]), metric, list(series.values()))
 
 
 def _in_order(values: list[Any]) -> list[Any]:
@@ -148,11 +145,12 @@ def choice_columns(board: Board) -> list[Column]:
 def _at_edge(record: TuningRecord, name: str) -> bool:
     tried = _in_order([candidate.parameters.get(name) for candidate in record.candidates])
     numeric = all(isinstance(value, int | float) for value in tried)
+    # Nothing lies beyond 0, which turns a penalty or a feature off.
     return numeric and len(tried) > 2 and record.chosen.get(name) in {tried[0], tried[-1]} - {0}
 
 
 def breakdowns(board: Board) -> list[Grid]:
-    """The first error metric on each kind of test row, pooled over the folds."""
+    """The first metric that has a breakdown, on each kind of test row, pooled over the folds."""
     found = [
         (row.label, segment)
         for row in board.standings
@@ -172,10 +170,8 @@ def breakdowns(board: Board) -> list[Grid]:
         for (label, kind), folds in grouped(parts, lambda pair: (pair[0], pair[1].label)).items():
             sizes = [segment.rows for _, segment in folds]
             means = [segment.metrics[metric.name] ** (1 / metric.power) for _, segment in folds]
-            series.setdefault(label, Series(label, {})).points[kind] = (
-                fmean(means, sizes) ** metric.power,
-                label,
-            )
+            pooled = fmean(means, sizes) ** metric.power
+            series.setdefault(label, Series(label, {})).points[kind] = pooled, label
             rows[kind] = sum(sizes)
         # One fold may lack a band that another has, so the order of appearance will not do.
         kinds = sorted(rows, key=lambda kind: (band_start(kind) or 0, len(kind)))

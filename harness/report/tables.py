@@ -123,7 +123,7 @@ def _relative_fit(board: Board) -> Column:
     times = [row.comparable_seconds for row in board.standings]
     known = [seconds for seconds in times if seconds]
     cells = [Cell(formats.ratio(t / min(known)), t) if t and len(known) > 1 else Cell() for t in times]
-    return Column("relative", cells)
+    return Column("relative", cells, minor=True)
 
 
 def interval_column(board: Board, metric: MetricRecord) -> Column:
@@ -155,10 +155,8 @@ def _whole_rows(
     board: Board, metric: MetricRecord, heading: str, cell: Callable[[Score, int, float], Cell]
 ) -> Column:
     """`cell` gets a score, the places to print and the best score."""
-    scores, places = (
-        {row: row.scores[metric.name] for row in board.ordered_by(metric)},
-        score_places(board, metric),
-    )
+    scores = {row: row.scores[metric.name] for row in board.ordered_by(metric)}
+    places = score_places(board, metric)
     best = next((score.mean for score in scores.values()), math.nan)
     cells = [cell(scores[row], places, best) if row in scores else Cell() for row in board.standings]
     return Column(heading, cells, note=metric.name)

@@ -39,7 +39,6 @@ def learning_curves(board: Board, styles: Mapping[str, Style]) -> list[Chart]:
         title = f"{metric} on the test rows"
         by_epoch = [_curve(row, first[row], lambda p: p.epoch, lambda p: p.held_out) for row in rows]
         draw(f"{metric} by epoch", title, by_epoch)
-        # `timed` holds no trial from an unlike machine, unless the whole row is from one.
         timed = [row for row in rows if row.timed and not row.elsewhere]
         by_time = [_curve(row, row.timed[0], lambda p: p.seconds, lambda p: p.held_out) for row in timed]
         draw(f"{metric} by time", title, by_time, by_time=True)
@@ -59,9 +58,8 @@ def _curve(
     known = [(point, value) for point, value in known if math.isfinite(value) and x(point) > 0]
     if not known:
         return None
-    scored = min(
-        range(len(known)), key=lambda at: abs(known[at][0].epoch - (trial.epochs or len(trial.curve)))
-    )
+    last = trial.epochs or trial.curve[-1].epoch
+    scored = int(np.argmin([abs(point.epoch - last) for point, _ in known]))
     return _Curve(standing, [x(point) for point, _ in known], [value for _, value in known], scored)
 
 
@@ -83,10 +81,8 @@ def _chart(
         x_scale = scales.logarithmic("epoch (log scale)", xs)
     else:
         x_scale = scales.linear("epoch", xs)
-    key = {
-        c.standing.label + f" {CACHED}" * (by_time and c.standing.cached): styles[c.standing.label]
-        for c in curves
-    }
+    rows = [curve.standing for curve in curves]
+    key = {row.label + f" {CACHED}" * (by_time and row.cached): styles[row.label] for row in rows}
     chart = Chart(title, board_source(board), x_scale, scales.linear(y_title, _worth_showing(curves)), key)
     for curve in reversed(curves):
         chart.curve(chart.x(curve.xs), chart.y(curve.ys), styles[curve.standing.label])
@@ -102,4 +98,4 @@ def _worth_showing(curves: list[_Curve]) -> list[float]:
     settled = ends + [y for curve in curves for y in curve.ys[len(curve.ys) // 10 :]]
     low, high = min(settled), max(settled)
     everything = [y for curve in curves for y in curve.ys]
-    return np.clip(everything, low - (high - low) / 2, high + (high - low) / 2).tolist()
+    return np.clip(everything, low - 2 * (high - low), high + 2 * (high - low)).tolist()

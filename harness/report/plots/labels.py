@@ -12,7 +12,7 @@ Points = NDArray[np.float64]
 
 _POINT_RADIUS = 8
 #: Costs, in pixels of distance from the point.
-_ON_TEXT_OR_POINT, _ON_LINE, _LEADER_CROSSES = 10_000, 25, 40
+_ON_TEXT_OR_POINT, _ON_LINE, _LEADER_CROSSES = 10_000, 35, 50
 #: A label that is further than this from its point gets a line to it.
 NEAR = 13
 
