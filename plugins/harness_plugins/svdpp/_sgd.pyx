@@ -124,7 +124,7 @@ def run_strips(descent, route, int64_t[::1] reported, double step, double[::1] s
     cdef Problem m
     memset(&m, 0, sizeof(m))
     m.users, m.items, m.values, m.implicit, m.width = &users[0], &items[0], &values[0], &z[0, 0], z.shape[1]
-    m.mean = descent.mean
+    m.mean, m.error_limit = descent.mean, descent.error_limit
     m.user, m.item = term_of(descent.user, step, descent.unit), term_of(descent.item, step, descent.unit)
     if descent.time is not None:
         add_time(&m, descent.time, step * descent.time.rate, descent.unit)

@@ -1,5 +1,6 @@
 # The SGD step of SVD++ and timeSVD++, on everything but y.
 
+from libc.math cimport copysignf, fabsf
 from libc.stdint cimport int32_t
 
 from harness.native.vector cimport LANES, add_scaled, blend, dot, own_row
@@ -37,6 +38,7 @@ cdef struct Problem:
     const float* values
     Py_ssize_t width
     float mean
+    float error_limit
     Term user
     Term item
     # Each user's z.
@@ -104,6 +106,9 @@ cdef inline double descend(
             period = m.period_of_visit[visit]
             add_scaled(whole_user, m.period.factors + period * width, 1, width)
         error -= dot(whole_user, q, width)
+        squares += error * error
+        if fabsf(error) > m.error_limit:
+            error = copysignf(m.error_limit, error)
 
         step_factors(&m.user, u, q, error, width)
         if drifting:
@@ -119,5 +124,4 @@ cdef inline double descend(
             step_bias(&m.item_bin, item_bin, error)
             step_bias(&m.drift, u, deviation * error)
             step_bias(&m.day, visit, error)
-        squares += error * error
     return squares

@@ -57,13 +57,16 @@ class Descent:
         self,
         train: harness.Ratings,
         unit: float,
+        error_limit: float,
         grid: Grid,
         user: Term,
         item: Term,
         implicit: ImplicitFactors,
-        time: TimeTerms | None = None,
+        time: TimeTerms | None,
     ) -> None:
         self.mean, self.unit, self.user_counts = train.mean, unit, train.user_counts
+        #: A step takes any larger error to be this large.
+        self.error_limit = error_limit
         self.grid, self.user, self.item, self.implicit, self.time = grid, user, item, implicit, time
         #: p_u + z_u, as of the last epoch.
         self.whole_users = padded_rows(*user.factors.shape)

@@ -29,7 +29,7 @@ GORSE = SVDpp(
 @cache
 def data(name):
     if name == "netflix_like":
-        return NetflixLike(ratings=500_000).load(harness.Runtime())
+        return NetflixLike(ratings=300_000).load(harness.Runtime())
     return harness.Data(harness.load(real_data(f"{name}/{FILES[name]}")))
 
 

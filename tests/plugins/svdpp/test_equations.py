@@ -214,4 +214,6 @@ def test_small_steps_follow_finite_differences_of_the_loss():
                 equations.tables = before | {name: table + nudge * direction}
                 losses.append(equations.loss())
             slope = (losses[0] - losses[1]) / 2e-4
-            assert np.sum(moved * direction) == pytest.approx(-slope / 2, abs=0.005 * np.linalg.norm(moved)), name
+            assert np.sum(moved * direction) == pytest.approx(
+                -slope / 2, abs=0.005 * np.linalg.norm(moved)
+            ), name

@@ -81,8 +81,15 @@ def test_a_few_ratings_on_one_day(algorithm, values):
 def test_y_is_stable_when_everyone_rates_the_same_items(regularization):
     train, test = held_out(planted(60_000, 3000, 20))
     algorithm = SVDpp(factors=3, learning_rate=0.02, regularization=regularization)
-    # The noise is 0.3, and biases alone leave over 0.7.
+    # The noise is 0.3, and biases alone leave 0.9.
     assert rmse(trained(algorithm, train), train, test) < 0.45
+
+
+@each_algorithm
+def test_one_wild_rating_does_not_ruin_the_rest(algorithm, split):
+    train, test = split
+    spoilt = replace(train, values=np.concatenate(([1000], train.values[1:])))
+    assert rmse(trained(algorithm, spoilt), train, test) < train.spread
 
 
 @each_algorithm
