@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
-from harness.cli.run import Threads
+from harness.cli.options import Threads
 
 if TYPE_CHECKING:
     from harness.regression.comparison import Comparison

@@ -157,7 +157,7 @@ def unmeasured(results: Results, label: str) -> Run:
 
 def _data_identity(suite: dict[str, Any], trial: Trial, fingerprint: str | None) -> dict[str, Any]:
     """What decides the rows that a case is trained and scored on."""
-    split = next((split for split in suite.get("splits", []) if split["name"] == trial.split), {})
+    split = {entry["name"]: entry for entry in suite.get("splits", [])}.get(trial.split, {})
     settings = {"split": split.get("use")} | {f"split's {key}": x for key, x in split.get("with", {}).items()}
     return {"fingerprint": fingerprint, "seed": suite.get("seed")} | settings | suite.get("ranking", {})
 

@@ -45,7 +45,10 @@ class _Sampler:
             self._worker = _QuietWorker(self._workspace, request.threads, shared)
         task = self._tasks[request.trial]
         blank = task.blank.model_copy(update={"threads": request.threads})
-        trial = self._worker.run(task.model_copy(update={"blank": blank}))
+        # A time limit was set with all the suite's threads in mind.
+        seconds = task.limits.seconds and task.limits.seconds * max(1, task.blank.threads / request.threads)
+        limits = task.limits.model_copy(update={"seconds": seconds})
+        trial = self._worker.run(task.model_copy(update={"blank": blank, "limits": limits}))
         if trial.tuning:
             self._tasks[request.trial] = _tuned(task, trial.tuning.chosen)
         return trial

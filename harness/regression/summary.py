@@ -13,7 +13,7 @@ from harness.regression.runs import FIRST_MEMORY, MEMORY, PHASES, TIME, Case, Ru
 from harness.report.escaping import markdown_text
 from harness.report.formats import counted, decimals, listed, printable, ratio, significant
 
-_HEADINGS = ("Base", "New", "Change", "99% interval", "Verdict")
+_HEADINGS = ("Base", "New", "Change", "Interval", "Verdict")
 _DETAIL_OF = dict.fromkeys(PHASES, TIME) | {FIRST_MEMORY: MEMORY}
 _STYLES = {"regressed": "bold red", "failed": "bold red", "improved": "green", "inconclusive": "yellow"}
 
@@ -50,9 +50,9 @@ def headline(comparison: Comparison) -> str:
     told = ", ".join(
         f"{counted(count, 'case')} {verdict}" for verdict, count in Counter(cases.values()).items()
     )
-    return {0: f"Passed: {told}.", 1: f"Failed: {told}.", 3: "Nothing could be compared."}[
-        comparison.exit_status
-    ]
+    if comparison.exit_status == 3:
+        return "Nothing could be compared."
+    return f"{'Failed' if comparison.exit_status else 'Passed'}: {told}."
 
 
 def print_comparison(comparison: Comparison, console: Console) -> None:
@@ -80,12 +80,11 @@ def markdown_comparison(comparison: Comparison) -> str:
     blocks = [f"### {headline(comparison)}", markdown_text(_subject(comparison)), "\n".join(changes)]
     blocks += map(markdown_text, _notes(comparison))
     for title, rows in _tables(comparison):
-        lines = [("Case", "Measure", *_HEADINGS), (":--", ":--", "--:", "--:", "--:", "--:", ":--")]
+        lines = [" | ".join(("Case", "Measure", *_HEADINGS)), ":-- | :-- | --: | --: | --: | --: | :--"]
         for *cells, verdict in rows:
-            lines.append(
-                (*map(markdown_text, cells), f"**{verdict}**" if verdict == "regressed" else verdict)
-            )
-        blocks += [title and f"#### {markdown_text(title)}", "\n".join(f"| {' | '.join(x)} |" for x in lines)]
+            marked = f"**{verdict}**" if verdict == "regressed" else verdict
+            lines.append(" | ".join([*map(markdown_text, cells), marked]))
+        blocks += [title and f"#### {markdown_text(title)}", "\n".join(f"| {line} |" for line in lines)]
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
