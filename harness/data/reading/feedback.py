@@ -69,7 +69,7 @@ def _check_plausible(values: NDArray[np.float32], low: float, high: float, what:
         if extreme in _USUAL_MARKS or (others.max() <= _HIGHEST_STARS < len(others)):
             raise InputError(
                 f"{what} holds {extreme:g}, far from all other ratings. If it stands for no rating, set "
-                f"`missing` to {extreme:g}. If it is a rating, set `scale`."
+                f"`missing` to {extreme:g}. If it is a rating, set `scale`; if a count, `feedback`."
             )
     if high <= HIGHEST_USUAL_RATING:
         return

@@ -128,6 +128,12 @@ def test_frames_that_are_matrices():
     rows = [("7", "30", 4), ("7", "31", 5), ("8", "30", 2), ("9", "32", 1)]
     long = pd.DataFrame(rows, columns=["user", "item", "rating"]).astype(int)
     assert triples(read(long.pivot(index="user", columns="item", values="rating"))) == rows
+    assert triples(read(long.pivot_table(index="user", columns="item"))) == rows
+
+
+def test_the_size_line_of_matrix_market_is_no_rating(load):
+    text = "%%MatrixMarket matrix coordinate real general\n%\n9 9 2\n1 1 5\n2 1 3\n"
+    assert triples(load(text)) == [("1", "1", 5), ("2", "1", 3)]
 
 
 @pytest.mark.parametrize(

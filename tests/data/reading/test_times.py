@@ -58,6 +58,12 @@ def test_fractions_steps_and_spreadsheet_days(load):
     assert load(table(["45323.003472222", "36525.5625"])).ratings.times.tolist() == microseconds(MOMENTS)
 
 
+def test_years_are_years_and_spans_are_refused(load):
+    assert load(table([1970, 1971])).ratings.times.tolist() == [0, 365 * harness.DAY]
+    with pytest.raises(harness.InputError, match="span of time"):
+        times_of(pd.period_range("2020-01", periods=2, freq="M"))
+
+
 def test_zones_may_be_mixed(load):
     texts = ["2024-02-01T05:35:00+05:30", "2024-02-01 00:05", "2024-01-31T19:05-0500", "2024-02-01T00:05Z"]
     assert load(table(texts)).ratings.times.tolist() == microseconds(MOMENTS[:1]) * 4

@@ -94,6 +94,7 @@ def test_a_stray_value_must_be_explained(load, stray):
         ("user,item,liked\n", ["yes", "No"], "labels", [1, 0]),
         ("user,item,play_count\n", [3, 0, 5000], "implicit", [3, 5000]),
         ("user,item,price\n", [3.5, 20], "implicit", [1, 1]),
+        ("user,item,transactionid\n", [3, 4], "implicit", [1, 1]),
         ("", [881250949, 891717742], "implicit", [1, 1]),
     ],
 )

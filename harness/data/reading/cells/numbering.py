@@ -45,6 +45,10 @@ class Numbering:
 
 def id_cells(cells: Cells) -> tuple[Cells, NDArray[np.bool_]]:
     """The ids as text, and which rows have none."""
+    if pa.types.is_nested(cells.array.type):
+        cells.refuse(
+            cells.array.is_valid(), "is not one id. Each row, or each JSON object, must hold one rating."
+        )
     if pa.types.is_floating(cells.array.type):
         values = cells.array.to_numpy(zero_copy_only=False)
         exact_below = 2.0 ** (np.finfo(values.dtype).nmant + 1)

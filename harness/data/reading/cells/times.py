@@ -44,15 +44,20 @@ _DATE_AND_TIME = (
 _SAY_HOW = "Set `date_format` to a pattern such as '%d/%m/%Y %H:%M', or to a unit: s, ms, us, ns or excel."
 
 
-def guess_format(head: Sequence[str], spreadsheet: bool) -> str | None:
-    """The unit or pattern of times that are written as one number; None for other times."""
+def guess_format(head: Sequence[str], headed: bool) -> str | None:
+    """The unit or pattern of times that are written as one number; None for other times.
+
+    Years and a spreadsheet's days are looked for only under a header, as counts of steps look the same.
+    """
     numbers = sample_numbers(head)
     if not numbers:
         return None
     for digits, pattern in (("", "%Y%m%d"), (r"[0-2]\d[0-5]\d[0-5]\d", "%Y%m%d%H%M%S")):
         if all(re.fullmatch(_COMPACT_DATE + digits, f"{number:.0f}") for number in numbers):
             return pattern
-    if spreadsheet and min(numbers) >= _EXCEL_1970 and max(numbers) <= _EXCEL_2100:
+    if headed and all(number in range(1900, 2100) for number in numbers):
+        return "%Y"
+    if headed and min(numbers) >= _EXCEL_1970 and max(numbers) <= _EXCEL_2100:
         return "excel"
     # 1e11 is the year 5138 in seconds, and 1973 in milliseconds.
     largest = max(map(abs, numbers))
@@ -78,7 +83,7 @@ def times_of(values: Any, date_format: str | None = None) -> NDArray[np.int64]:
     cells = Cells(tidy(as_array(values)), "times", lambda row: f"position {row}")
     if date_format is None:
         head = head_of(cells.array[:1000])
-        date_format = order_shown([cells]) if has_year_last(head) else guess_format(head, spreadsheet=False)
+        date_format = order_shown([cells]) if has_year_last(head) else guess_format(head, headed=False)
     times = to_times(cells, date_format)
     cells.refuse(times == NO_TIME, "is empty.")
     return times
@@ -91,6 +96,8 @@ def to_times(
     kind = cells.array.type
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return _microseconds(cells.array.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False))
+    if pa.types.is_duration(kind) or isinstance(kind, pa.BaseExtensionType):
+        cells.refuse([True] * len(cells.array), "is a span of time, not a moment.")
     if date_format in UNITS:
         return _from_numbers(cells, date_format, decimal, missing)
     if date_format is None and kind == pa.string():

@@ -109,17 +109,19 @@ def field_ends(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t fields):
 
 
 def columns(const uint8_t[::1] text, const int32_t[::1] ends, Py_ssize_t fields, const uint8_t[::1] wanted):
-    """The fields that `wanted` marks, trimmed, as Arrow string arrays: a row of starts each, and all bytes."""
+    """The fields that `wanted` marks, trimmed, in Arrow's layout: a row of starts each, and all bytes."""
     cdef Py_ssize_t field, n_rows = (ends.shape[0] - 1) // fields, column = 0
     cdef int32_t[:, ::1] starts = np.empty((np.count_nonzero(wanted), n_rows + 1), np.int32)
     cdef uint8_t[::1] gathered = np.empty(text.shape[0] + SHORT, np.uint8)
     cdef int32_t total = 0
+    cdef int32_t* own
     with nogil:
         for field in range(min(fields, wanted.shape[0])):
             if wanted[field]:
-                starts[column, 0] = total
-                gather(&text[0], text.shape[0], &ends[field], fields, n_rows, &starts[column, 0], &gathered[0])
-                total = starts[column, n_rows]
+                own = &starts[column, 0]
+                own[0] = total
+                gather(&text[0], text.shape[0], &ends[field], fields, n_rows, own, &gathered[0])
+                total = own[n_rows]
                 column += 1
     return np.asarray(starts), np.asarray(gathered)
 

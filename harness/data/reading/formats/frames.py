@@ -24,6 +24,9 @@ from harness.errors import InputError
 def open_frame(frame: Any) -> Table:
     source = "the DataFrame"
     check_width(frame.shape[1], source)
+    # `pivot_table` puts the name of the values above every item.
+    while frame.columns.nlevels > 1 and frame.columns.get_level_values(0).nunique() == 1:
+        frame = frame.droplevel(0, axis="columns")
     index = frame.index
     headed = list(frame.columns) != list(range(frame.shape[1])) or any(index.names)
     names = [text_of(name).strip() if headed else str(n + 1) for n, name in enumerate(frame.columns)]

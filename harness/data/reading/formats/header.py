@@ -33,6 +33,8 @@ def find_header(rows: Sequence[Row], options: TableOptions) -> Header:
     if at is None:
         width = usual_width(rows)
         at = next((n for n, row in enumerate(rows[:_MOST_TITLE_ROWS]) if not _is_title(row, width)), 0)
+        # Below its comments, a Matrix Market file gives its size on a line that looks like a rating.
+        at += rows[0][0].startswith("%%MatrixMarket") and at + 1 < len(rows)
     if headed is None:
         headed = _is_header(rows[at], rows[at + 1 :])
     if not headed:

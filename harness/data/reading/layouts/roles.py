@@ -190,6 +190,7 @@ def _unnamed_rating(table: Table, free: list[int]) -> int | None:
     if not table.headed:
         return free[0] if free else None
     others = [n for n in free if not is_row_number(table.names[n]) and not is_code(table.names[n])]
+    others = [n for n in others if not plain(table.names[n]).endswith("id")]
     numeric = [
         n for n in others if sample_numbers(table.head[n]) and plain(table.names[n]) not in _NOT_RATINGS
     ]
@@ -206,12 +207,13 @@ def _unnamed_time(table: Table, free: list[int], rating: int | None) -> int | No
     numbers = sample_numbers(table.head[free[0]])
     if not numbers or rating is None:
         return None
-    # Small numbers may count steps. They may as well be the ratings, behind an extra column of ids.
-    is_like_ratings = max(numbers) <= 10 and len(set(numbers)) < len(set(table.head[rating]))
+    # Small numbers may count steps. They may as well be the ratings, behind an extra column of ids,
+    # or the last column of a matrix.
+    is_like_ratings = max(numbers) <= 10 and len(set(numbers)) < len(numbers)
     if len(free) > 1 or is_like_ratings:
         raise InputError(
             f"{table.source} has no header, and the rating could be column {rating + 1} or {free[0] + 1}. "
-            + _SAY_WHICH
+            f"{_SAY_WHICH} For a matrix, set `layout`."
         )
     return free[0]
 

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from harness.data.ids import Ids
 from harness.data.ratings import Catalog, Ratings
 from harness.data.reading.cells.arrays import Cells, as_text, joined
 from harness.data.reading.cells.features import described, to_features
@@ -83,6 +84,8 @@ def read_rows(tables: Sequence[Table], options: ReadOptions, runtime: Runtime) -
 
     user_ids, user_numbers = user_numbering.finish(users.values(), f"{table.source}: the user")
     item_ids, item_numbers = item_numbering.finish(items.values(), f"{table.source}: the item")
+    if table.headed and roles.rating is None:
+        _check_one_header(table, roles, user_ids, item_ids)
     notes = [f"Read as {table.description}.", _roles_note(table, roles, implicit, formats[0])]
     notes += lookalikes(user_ids, "user") + lookalikes(item_ids, "item")
     rows = Ratings(
@@ -150,6 +153,15 @@ def _check_alike(tables: Sequence[Table], all_roles: Sequence[Roles]) -> None:
             )
 
 
+def _check_one_header(table: Table, roles: Roles, user_ids: Ids, item_ids: Ids) -> None:
+    """Files that were joined end to end repeat their header, and with no rating it would pass for a row."""
+    user, item = table.names[roles.user], table.names[roles.item]
+    if pc.index(item_ids.to_arrow(), item).as_py() >= 0 and pc.index(user_ids.to_arrow(), user).as_py() >= 0:
+        raise InputError(
+            f"{table.source} has its header ({listed([user, item])}) among its rows. Delete that line."
+        )
+
+
 def _is_implicit(table: Table, roles: Roles, options: ReadOptions) -> bool:
     if roles.rating is None:
         if options.feedback not in (None, "implicit"):
@@ -177,9 +189,9 @@ def _date_formats(
     if any(has_year_last(table.head[time]) for table, time in timed):
         pieces = (cells for table, time in timed for (cells,) in table.scan([time], list, runtime))
         return [order_shown(pieces)] * len(tables)
-    guesses = [guess_format(table.head[time], spreadsheet=table.headed) for table, time in timed]
-    # Small numbers that count steps may, in one file alone, fall among a spreadsheet's day numbers.
-    return ["s" if guess == "excel" and "s" in guesses else guess for guess in guesses]
+    guesses = [guess_format(table.head[time], table.headed) for table, time in timed]
+    # Small numbers that count steps may, in one file alone, look like years or a spreadsheet's days.
+    return ["s" if guess in ("excel", "%Y") and "s" in guesses else guess for guess in guesses]
 
 
 def _without_gaps(times: NDArray[np.int64], notes: list[str]) -> NDArray[np.int64] | None:
