@@ -5,7 +5,7 @@ from libc.string cimport memset
 
 from harness.native.linalg cimport add_normal_equations, cholesky, solve_lower, solve_upper
 from harness.native.random cimport stream
-from harness.native.vector cimport LANES, add_scaled, dot, hot, own_row
+from harness.native.vector cimport LANES, add_scaled, dot, hot, own_row, prefetch_row
 from harness_plugins.bayesian_fm.draws cimport Error, overrelaxed
 from harness_plugins.bayesian_fm.normal cimport fill_normal
 
@@ -72,6 +72,8 @@ cdef inline void add_ratings(
             weights[n] = error.weight
             targets[n] = error.weight * error.residual
         if m.sums != NULL:
+            for n in range(length):
+                prefetch_row(m.sums + rating_of(m, first + n) * m.width, m.width)
             for n in range(length):
                 write_design(m, first + n, m.vectors + member * m.width, designs + n * m.width)
                 in_turn[n] = n

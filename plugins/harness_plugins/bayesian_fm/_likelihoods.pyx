@@ -7,7 +7,9 @@ from libc.string cimport memset
 from harness.native.random cimport stream
 from harness.native.vector cimport hot
 from harness_plugins.bayesian_fm.draws cimport Error
-from harness_plugins.bayesian_fm.normal cimport NORMAL_BATCH, draw_between, fill_normal, fill_uniform, logarithm
+from harness_plugins.bayesian_fm.normal cimport (
+    NORMAL_BATCH, draw_between, fill_normal, fill_uniform, logarithm,
+)
 
 cdef enum:
     # A level is stored in one byte.
@@ -65,7 +67,7 @@ cdef inline void move_cuts(
     """
     cdef Moments* below
     cdef Moments* above
-    cdef double low, high, under, over, slope, curvature, step, gain
+    cdef double low, high, under, over, slope, curvature, stiffness, step, gain
     cdef double a, b, c, d
     cdef Py_ssize_t cut
     for cut in range(1, m.n_levels):
@@ -78,7 +80,8 @@ cdef inline void move_cuts(
         slope += m.precisions[cut] * (cuts[cut] - m.centres[cut])
         curvature = a * a * below.w + 2 * a * b * below.wz + b * b * below.wzz
         curvature += c * c * above.w + 2 * c * d * above.wz + d * d * above.wzz + m.precisions[cut]
-        step = 2 * normals[cut] / sqrt(curvature + below.n * m.stiffness[cut - 1] + above.n * m.stiffness[cut])
+        stiffness = below.n * m.stiffness[cut - 1] + above.n * m.stiffness[cut]
+        step = 2 * normals[cut] / sqrt(curvature + stiffness)
         if not low < <float>(cuts[cut] + step) < high:
             continue
         gain = below.n * logarithm(<float>(1 + b * step)) + above.n * logarithm(<float>(1 + d * step))

@@ -44,7 +44,9 @@ cdef hot draw_runs(
         first += length
 
 
-def draw_biases(runs, Py_ssize_t first, Py_ssize_t stop, float[:, ::1] errors, float overshoot, uint64_t seed):
+def draw_biases(
+    runs, Py_ssize_t first, Py_ssize_t stop, float[:, ::1] errors, float overshoot, uint64_t seed
+):
     cdef const int64_t[::1] starts = runs.starts
     cdef const uint8_t[::1] is_first = runs.is_first
     cdef float[::1] biases = runs.biases

@@ -68,7 +68,7 @@ class BayesianFM(FeatureAlgorithm):
         if self.likelihood == "probit" and (count := len(levels_of(train))) > 2:
             return f"the probit likelihood needs two distinct values, and the data has {count:,}"
         if self.likelihood == "ordinal" and (count := len(levels_of(train))) > MOST_LEVELS:
-            return f"the ordinal likelihood takes up to {MOST_LEVELS} distinct values, and the data has {count:,}"
+            return f"the ordinal likelihood takes up to {MOST_LEVELS} distinct values, not {count:,}"
         return None
 
     def output_for(self, train: harness.Ratings) -> harness.Output:

@@ -34,6 +34,7 @@ class Block:
         return [members[first:stop] for first, stop in task_bounds(self.counts[members] + _LOAD_OF_A_VECTOR)]
 
     def _in_waves(self, members: NDArray[np.int32]) -> list[list[NDArray[np.int32]]]:
+        """A wave's members share no rating. Waves too small for threads are joined, and drawn in turn."""
         assert self.entries.positions is not None
         waves = np.zeros(len(self.counts), np.int32)
         _blocks.number_waves(
@@ -44,7 +45,8 @@ class Block:
         stages = (self._in_parts(members[first:stop]) for first, stop in pairwise(bounds))
         merged: list[list[NDArray[np.int32]]] = []
         for is_serial, run in groupby(stages, lambda parts: len(parts) == 1):
-            merged += [[np.concatenate([part for (part,) in run])]] if is_serial else run
+            alike = list(run)
+            merged += [[np.concatenate([part for (part,) in alike])]] if is_serial else alike
         return merged
 
     def tasks(
@@ -55,7 +57,7 @@ class Block:
         overshoot: float,
         seed: int,
     ) -> list[list[Task]]:
-        """The stages of one draw. It needs each rating's `sums` of factors, or else the partners' `designs`."""
+        """The stages of one draw. It needs each rating's `sums`, or else the partners' `designs`."""
         draw = partial(_blocks.draw_vectors, self)
         return [
             [partial(draw, members, errors, sums, designs, overshoot, seed) for members in stage]

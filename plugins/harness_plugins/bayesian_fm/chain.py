@@ -159,7 +159,7 @@ def _basics(counts: NDArray[np.int64], with_activity: bool) -> harness.Features:
     return harness.Features(
         starts=np.arange(len(counts) + 1) * len(columns),
         columns=np.tile(np.arange(len(columns), dtype=np.int32), len(counts)),
-        values=np.column_stack(columns).ravel(),
+        values=np.column_stack(columns).astype(np.float32).ravel(),
         names=harness.Ids.of(["constant", "activity"][: len(columns)]),
         groups=np.zeros(len(columns), np.int32),
         group_names=("basics",),

@@ -12,7 +12,7 @@ cdef struct Error:
 
 
 cdef inline float overrelaxed(float distance, float normal, float overshoot) noexcept nogil:
-    """Adler's step for a unit Gaussian whose mean is `distance` away. With no overshoot it is a plain draw."""
+    """Adler's step for a unit Gaussian whose mean is `distance` away. No overshoot gives a plain draw."""
     return (<float>1 + overshoot) * distance + sqrtf(<float>1 - overshoot * overshoot) * normal
 
 

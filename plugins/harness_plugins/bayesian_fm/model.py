@@ -72,7 +72,7 @@ class PosteriorMean(harness.Model):
     def _predict_table(self, queries: harness.Queries, table: harness.Features) -> NDArray[np.float64]:
         scores, owners = np.empty(len(queries), np.float32), np.zeros(len(queries), np.int32)
         total = np.zeros(len(queries))
-        for snapshot in np.flatnonzero(self.shares):
+        for snapshot in range(np.count_nonzero(self.shares)):
             _predict.score(self, snapshot, np.ones(1, np.float32), queries, table, scores)
             total += np.float64(self.shares[snapshot]) * self.link.apply(
                 scores + self.intercepts[snapshot], owners
@@ -93,12 +93,12 @@ class PosteriorMean(harness.Model):
         return harness.Vectors(totals.reshape(len(queries), items.shape[1]), items)
 
     def fold_in(self, rows: harness.Ratings, runtime: harness.Runtime) -> Self | None:
-        """In each snapshot, a Gaussian regression on the latent values, with the trained users as the prior."""
+        """In each snapshot, a regression on the latent values, with the trained users as the prior."""
         if not self.n_users:
             return None
         latent_rows = replace(rows, values=self.link.latents(rows.values))
         users = np.zeros((rows.n_users, *self.snapshots.shape[1:]), np.float32)
-        for snapshot in np.flatnonzero(self.shares):
+        for snapshot in range(np.count_nonzero(self.shares)):
             folded = self._as_factors(snapshot).fold_in(latent_rows, runtime)
             users[:, snapshot] = folded.user_factors
             users[:, snapshot, 0] = folded.user_biases

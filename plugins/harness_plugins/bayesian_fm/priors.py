@@ -128,7 +128,7 @@ class RegressionPrior:
     ) -> None:
         self.groups = np.zeros(len(counts), np.int32)
         self.means = padded_rows(len(counts), len(variances))
-        self.precisions = 1 / variances[np.newaxis]
+        self.precisions = np.reciprocal(variances)[np.newaxis]
         self._tables, self._variances, self._size = tables, variances, size
         self._cold = np.flatnonzero(counts == 0)
         self._rngs = rng.spawn(len(variances) // LANES)

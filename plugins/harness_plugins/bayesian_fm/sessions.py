@@ -20,7 +20,7 @@ _ROWS_PER_TASK = 1 << 16
 
 @dataclass(frozen=True, eq=False)
 class SessionBiases(harness.Stored):
-    """User u's periods, rising, and their biases are at `starts[u]:starts[u + 1]`. Any other period's is 0."""
+    """User u's periods, rising, and their biases are at `starts[u]:starts[u + 1]`. Others have 0."""
 
     seconds: int
     starts: NDArray[np.int64]
@@ -72,7 +72,7 @@ def find_sessions(
     times: NDArray[np.int64], layout: Layout, lengths: Iterable[int], runtime: harness.Runtime
 ) -> Iterator[tuple[RunBiases, SessionBiases]]:
     """For each useful length of period in seconds: the biases to draw, and a place for their averages."""
-    longer_sessions = np.count_nonzero(np.diff(layout.starts))
+    longer_sessions = int(np.count_nonzero(np.diff(layout.starts)))
     for seconds in sorted(set(lengths), reverse=True):
         starts = _session_starts(times, layout, seconds * harness.SECOND, runtime)
         count = len(starts) - 1

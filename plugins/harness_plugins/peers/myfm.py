@@ -23,8 +23,10 @@ class MyFM(FeatureAlgorithm):
     blocks, which is its fastest form. It trains on one thread, and keeps every draw but the first five.
     """
 
-    requires = ("myfm", "scipy.sparse")
+    requires = ("myfm",)
     install = "recsys-harness[peers]"
+    # Its threads add up predictions in no fixed order.
+    reproducible = False
 
     factors: int = harness.parameter(10, "The length k of each vector.", ge=1)
     n_epochs: int = harness.parameter(200, "Sweeps of the sampler.", ge=1)
