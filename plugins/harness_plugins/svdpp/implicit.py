@@ -48,7 +48,7 @@ class ImplicitFactors:
     ) -> None:
         """`weights` are each item's share of the ratings, over the unit in which ratings are measured."""
         curvature = self._largest_eigenvalue(item_factors, weights, runtime) * self.loads + self.penalties
-        steps = _SAFE_STEP / np.maximum(curvature, _SAFE_STEP / step)
+        steps = (_SAFE_STEP / np.maximum(curvature, _SAFE_STEP / step)).astype(np.float32)
         runtime.map_slices(
             lambda run: _implicit.descend(self.factors[run], self.pull[run], self.penalties[run], steps[run]),
             len(steps),

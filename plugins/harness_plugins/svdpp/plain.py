@@ -25,7 +25,7 @@ class Shrinkage(NamedTuple):
 
     def at(self, counts: NDArray[np.int64]) -> NDArray[np.float32]:
         n = np.maximum(counts, 1, dtype=np.float32)
-        return self.flat + self.per_root / np.sqrt(n) + self.per_count / n
+        return np.asarray(self.flat + self.per_root / np.sqrt(n) + self.per_count / n, np.float32)
 
 
 _FIRST_STEP, _LAST_STEP = 0.03, 0.0005
