@@ -80,8 +80,10 @@ def test_doubt_about_columns_is_an_error(load, text, options, message):
 
 def test_ids_are_opaque(load):
     ids = ["007", "7", "NA", "9007199254740992", "9007199254740993", "用户1", "7.0", "1e3"]
-    data = load("user,item,rating\n" + "".join(f"{each},x,3\n" for each in ids))
+    ids += ["0", "00", "9", "10", "9999999", "0000000", "10000000", "1:", "/1"]
+    data = load("user,item,rating\n" + "".join(f"{each},{item},3\n" for item in "xy" for each in ids))
     assert list(data.ratings.catalog.user_ids) == ids
+    assert data.ratings.users.tolist() == list(range(len(ids))) * 2
     assert id_numbers(data.ratings.catalog.user_ids, ids[::-1]).tolist() == list(range(len(ids)))[::-1]
 
 

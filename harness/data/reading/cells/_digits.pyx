@@ -4,6 +4,8 @@ from libc.math cimport NAN
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy
 
+from harness.data.reading.cells.digits cimport value_of
+
 ctypedef fused number:
     int64_t
     float
@@ -32,6 +34,8 @@ def parse(const uint8_t[::1] text, const int32_t[::1] starts, number[::1] values
     with nogil:
         for row in range(values.shape[0]):
             start, length = starts[row], starts[row + 1] - starts[row]
+            if 8 < length < 16 and parse_whole(&text[start], length, &values[row]):
+                continue
             if length >= 8 or start + 8 > text.shape[0]:
                 is_plain = parse_one(&text[start], length, &values[row])
             else:
@@ -47,17 +51,14 @@ def parse(const uint8_t[::1] text, const int32_t[::1] starts, number[::1] values
     return is_plain
 
 
-cdef inline bint eight_digits(const uint8_t* text, int64_t* value) noexcept nogil:
-    """Joins neighbouring digits in one word, into pairs, then fours, then eight. False if any is no digit."""
-    cdef uint64_t word
-    memcpy(&word, text, 8)
-    word ^= 0x3030303030303030ULL
-    if (word | (word + 0x0606060606060606ULL)) & 0xF0F0F0F0F0F0F0F0ULL:
-        return False
-    word = (10 * word + (word >> 8)) & 0x00FF00FF00FF00FFULL
-    word = (100 * word + (word >> 16)) & 0x0000FFFF0000FFFFULL
-    value[0] = (10000 * word + (word >> 32)) & 0xFFFFFFFFULL
-    return True
+cdef inline bint parse_whole(const uint8_t* text, Py_ssize_t length, number* value) noexcept nogil:
+    """For 9 to 15 digits and nothing else, as in a Unix time."""
+    cdef uint64_t first, last
+    memcpy(&first, text, 8)
+    memcpy(&last, text + length - 8, 8)
+    cdef int64_t high = value_of(first, length - 8), low = value_of(last, 8)
+    value[0] = <number>(100_000_000 * high + low)
+    return (high | low) >= 0
 
 
 cdef inline bint parse_one(const uint8_t* text, Py_ssize_t length, number* value) noexcept nogil:
@@ -67,8 +68,6 @@ cdef inline bint parse_one(const uint8_t* text, Py_ssize_t length, number* value
     cdef uint8_t digit
     if digits > 18:
         return False
-    if digits >= 8 and eight_digits(text + position, &whole):
-        position += 8
     while position < length:
         digit = text[position] - ZERO
         position += 1

@@ -3,9 +3,11 @@
 Arrow's dictionary encoding starts afresh with each batch, which would hold the ids of every batch at once.
 """
 
+cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from harness.data.reading.cells.digits cimport value_of
 from harness.native.vector cimport prefetch
 
 import numpy as np
@@ -13,6 +15,7 @@ import numpy as np
 cdef enum:
     # Slots are fetched for this many texts at a time, so that their cache misses overlap.
     RUN = 64
+    MOST_DIGITS = 7
 
 cdef struct Slot:
     # The text itself if it has at most 8 bytes, which most ids do; otherwise its hash.
@@ -24,6 +27,9 @@ cdef struct Slot:
 cdef uint64_t[9] FIRST_BYTES
 for _count in range(9):
     memset(&FIRST_BYTES[_count], 255, _count)
+
+# Where the ids of each length start in `by_value`, so that 7 and 007 stay apart.
+cdef int64_t[MOST_DIGITS + 2] FIRST_OF_LENGTH = [(10**length - 1) // 9 for length in range(MOST_DIGITS + 2)]
 
 
 cdef inline uint64_t mixed(uint64_t key) noexcept nogil:
@@ -57,9 +63,12 @@ cdef inline bint are_equal(const uint8_t* one, const uint8_t* other, Py_ssize_t 
     return difference == 0
 
 
+@cython.final
 cdef class TextNumbers:
     cdef uint64_t[:, ::1] slots
     cdef int shift
+    # A short cut for ids of a few digits: their numbers plus one, far more densely than in `slots`.
+    cdef int32_t[::1] by_value
     cdef uint8_t[::1] text
     cdef int64_t[::1] starts
     cdef Py_ssize_t count
@@ -67,6 +76,7 @@ cdef class TextNumbers:
     def __init__(self):
         self.slots = np.zeros((1 << 10, 2), np.uint64)
         self.shift = 64 - 10
+        self.by_value = np.zeros(FIRST_OF_LENGTH[MOST_DIGITS + 1], np.int32)
         self.text = np.empty(1 << 10, np.uint8)
         self.starts = np.zeros(1 << 10, np.int64)
 
@@ -93,33 +103,42 @@ cdef class TextNumbers:
         self, const uint8_t* text, Py_ssize_t size, const int32_t* starts, int32_t* numbers, Py_ssize_t count
     ) noexcept nogil:
         cdef uint64_t[RUN] keys
-        cdef Slot* slots = <Slot*>&self.slots[0, 0]
-        cdef Slot* slot
-        cdef uint8_t* known
-        cdef uint64_t position, last = self.slots.shape[0] - 1
-        cdef Py_ssize_t n
-        cdef int32_t length
-        cdef int shift = self.shift
-        for n in range(count):
-            keys[n] = key_of(text + starts[n], starts[n + 1] - starts[n], size - starts[n])
-            prefetch(slots + (mixed(keys[n]) >> shift))
+        cdef int32_t* short_cuts[RUN]
+        cdef int32_t* by_value = &self.by_value[0]
+        cdef int64_t value
+        cdef Py_ssize_t n, length
         for n in range(count):
             length = starts[n + 1] - starts[n]
-            position = mixed(keys[n]) >> shift
-            while True:
-                slot = slots + position
-                if slot.number_plus_one == 0:
-                    memcpy(&self.text[0] + self.starts[self.count], text + starts[n], length)
-                    self.starts[self.count + 1] = self.starts[self.count] + length
-                    self.count += 1
-                    slot[0] = Slot(keys[n], length, self.count)
-                    break
-                if slot.key == keys[n] and slot.length == length:
-                    known = &self.text[0] + self.starts[slot.number_plus_one - 1] if length > 8 else NULL
-                    if known == NULL or are_equal(known, text + starts[n], length):
-                        break
-                position = (position + 1) & last
-            numbers[n] = slot.number_plus_one - 1
+            keys[n] = key_of(text + starts[n], length, size - starts[n])
+            value = value_of(keys[n], length) if 0 < length <= MOST_DIGITS else -1
+            if value >= 0:
+                short_cuts[n] = by_value + FIRST_OF_LENGTH[length] + value
+                prefetch(short_cuts[n])
+            else:
+                short_cuts[n] = NULL
+                prefetch(&self.slots[mixed(keys[n]) >> self.shift, 0])
+        for n in range(count):
+            if short_cuts[n] != NULL and short_cuts[n][0]:
+                numbers[n] = short_cuts[n][0] - 1
+                continue
+            numbers[n] = self.look_up(keys[n], text + starts[n], starts[n + 1] - starts[n])
+            if short_cuts[n] != NULL:
+                short_cuts[n][0] = numbers[n] + 1
+
+    cdef inline int32_t look_up(self, uint64_t key, const uint8_t* text, int32_t length) noexcept nogil:
+        cdef uint64_t position = mixed(key) >> self.shift
+        cdef Slot* slot = <Slot*>&self.slots[position, 0]
+        while slot.number_plus_one:
+            if slot.key == key and slot.length == length:
+                if length <= 8 or are_equal(&self.text[self.starts[slot.number_plus_one - 1]], text, length):
+                    return slot.number_plus_one - 1
+            position = (position + 1) & (self.slots.shape[0] - 1)
+            slot = <Slot*>&self.slots[position, 0]
+        memcpy(&self.text[0] + self.starts[self.count], text, length)
+        self.starts[self.count + 1] = self.starts[self.count] + length
+        self.count += 1
+        slot[0] = Slot(key, length, self.count)
+        return self.count - 1
 
     cdef bint is_crowded(self) noexcept nogil:
         # Each collision is a mispredicted branch, so a table is kept sparse while that costs little memory.

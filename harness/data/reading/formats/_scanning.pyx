@@ -3,6 +3,8 @@
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcpy, memset
 
+from harness.native.vector cimport hot
+
 import numpy as np
 
 cdef extern from *:
@@ -69,43 +71,55 @@ cdef inline uint64_t as_bits(const uint8_t* flags) noexcept nogil:
     return bits
 
 
+cdef struct Counts:
+    Py_ssize_t ends, lines, returns
+
+
+cdef hot find_ends(
+    const uint8_t* text, Py_ssize_t size, uint8_t delimiter, int32_t* ends, Counts* counts
+) noexcept nogil:
+    cdef Py_ssize_t run, start, length, n, _, count = 0
+    cdef uint8_t[RUN + 64] is_end
+    cdef uint8_t byte, lines, returns
+    cdef uint64_t bits
+    for run in range((size + RUN - 1) // RUN):
+        start = run * RUN
+        length = min(<Py_ssize_t>RUN, size - start)
+        lines = returns = 0
+        for n in range(length):
+            byte = text[start + n]
+            is_end[n] = (byte == delimiter) | (byte == LINE_FEED)
+            lines += byte == LINE_FEED
+            returns += byte == RETURN
+        memset(&is_end[length], 0, 64)
+        counts.lines += lines
+        counts.returns += returns
+        for n in range(0, length, 64):
+            bits = as_bits(&is_end[n])
+            # Six at a time, past the last bit too, as the end of a loop is hard to predict.
+            while bits:
+                for _ in range(6):
+                    ends[count] = start + n + lowest_bit(bits | 1ULL << 63)
+                    count += bits != 0
+                    bits &= bits - 1
+    counts.ends = count
+
+
 def field_ends(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t fields):
     """Where each field of text without quotes ends, after a -1. None unless every line has so many fields."""
-    cdef Py_ssize_t position, row, run, start, length, n, _
-    cdef Py_ssize_t size = text.shape[0], count = 1, lines = 0, returns = 0
-    cdef int32_t[::1] ends = np.empty(size + 2, np.int32)
-    cdef uint8_t[RUN + 64] is_end
-    cdef uint8_t byte, run_lines, run_returns
-    cdef uint64_t bits
+    cdef int32_t[::1] ends = np.empty(text.shape[0] + 2, np.int32)
+    cdef Counts counts = Counts(0, 0, 0)
+    cdef Py_ssize_t row, position
     cdef bint regular
     with nogil:
         ends[0] = -1
-        for run in range((size + RUN - 1) // RUN):
-            start = run * RUN
-            length = min(<Py_ssize_t>RUN, size - start)
-            run_lines = run_returns = 0
-            for n in range(length):
-                byte = text[start + n]
-                is_end[n] = (byte == delimiter) | (byte == LINE_FEED)
-                run_lines += byte == LINE_FEED
-                run_returns += byte == RETURN
-            memset(&is_end[length], 0, 64)
-            lines += run_lines
-            returns += run_returns
-            for n in range(0, length, 64):
-                bits = as_bits(&is_end[n])
-                # Six at a time, past the last bit too, as the end of a loop is hard to predict.
-                while bits:
-                    for _ in range(6):
-                        ends[count] = start + n + lowest_bit(bits | 1ULL << 63)
-                        count += bits != 0
-                        bits &= bits - 1
-        regular = count - 1 == lines * fields and ends[count - 1] == size - 1
-        for row in range(lines if regular else 0):
+        find_ends(&text[0], text.shape[0], delimiter, &ends[1], &counts)
+        regular = counts.ends == counts.lines * fields and ends[counts.ends] == text.shape[0] - 1
+        for row in range(counts.lines if regular else 0):
             position = ends[(row + 1) * fields]
             regular &= text[position] == LINE_FEED
-            returns -= position > 0 and text[position - 1] == RETURN
-    return np.asarray(ends)[:count] if regular and returns == 0 else None
+            counts.returns -= position > 0 and text[position - 1] == RETURN
+    return np.asarray(ends)[:counts.ends + 1] if regular and counts.returns == 0 else None
 
 
 def columns(const uint8_t[::1] text, const int32_t[::1] ends, Py_ssize_t fields, const uint8_t[::1] wanted):
