@@ -1,4 +1,4 @@
-# One epoch over the grid. A strip of users sums its z, takes its SGD steps, and reports its pull on y.
+# One epoch over the grid. A strip of users sums its z, takes its SGD steps, and works out its pull on y.
 
 from libc.math cimport pow, sqrt
 from libc.stdint cimport int32_t, int64_t
@@ -111,15 +111,15 @@ cdef void add_time(Problem* m, time, double step, double unit):
     m.day, m.period = term_of(time.day, step, unit), term_of(time.period, step, unit)
 
 
-def run_strips(descent, route, int64_t[::1] reported, double step, double[::1] squares):
-    """One thread's share of an epoch. `reported` counts, for each band, the strips that have pulled on it."""
+def run_strips(descent, route, Py_ssize_t together, double step, double[::1] squares):
+    """One thread's share of an epoch. It takes `together` strips at a time across the bands."""
     grid = descent.grid
     cdef const int64_t[::1] starts = grid.starts, strips = route.strips, bands = route.bands
     cdef const int64_t[::1] counts = descent.user_counts, first_users = descent.first_users
     cdef const int32_t[::1] users = grid.users, items = grid.items
     cdef const float[::1] values = grid.values
     cdef int64_t[::1] next_strip = route.next_strip, passed = route.passed
-    cdef float[:, ::1] y = descent.implicit.factors, pull = descent.implicit.pull
+    cdef const float[:, ::1] y = descent.implicit.factors
     cdef float[:, ::1] z = descent.user_scratch, whole = descent.whole_users
     cdef Problem m
     memset(&m, 0, sizeof(m))
@@ -129,31 +129,39 @@ def run_strips(descent, route, int64_t[::1] reported, double step, double[::1] s
     if descent.time is not None:
         add_time(&m, descent.time, step * descent.time.rate, descent.unit)
 
-    cdef Py_ssize_t n_bands = bands.shape[0], band, first, end, start, stop
-    cdef const int64_t* blocks
-    cdef int64_t turn
-    cdef double total
+    cdef Py_ssize_t n_bands = bands.shape[0], first_turn, end_turn, turn, band, block, first, end, start, stop
     with nogil:
-        turn = take_ticket(&next_strip[0])
-        while turn < strips.shape[0]:
-            first, end = first_users[strips[turn]], first_users[strips[turn] + 1]
-            blocks = &starts[strips[turn] * n_bands]
-            start, stop = blocks[0], blocks[n_bands]
-            memset(m.implicit + first * m.width, 0, (end - first) * m.width * sizeof(float))
-            add_across(m.implicit, m.users + start, &y[0, 0], m.items + start, stop - start, m.width)
-            begin_users(m, &counts[0], &whole[0, 0], first, end)
-
-            total = 0
+        while True:
+            first_turn = take_ticket(&next_strip[0]) * together
+            end_turn = min(first_turn + together, strips.shape[0])
+            if first_turn >= end_turn:
+                break
+            for turn in range(first_turn, end_turn):
+                first, end = first_users[strips[turn]], first_users[strips[turn] + 1]
+                start, stop = starts[strips[turn] * n_bands], starts[(strips[turn] + 1) * n_bands]
+                memset(m.implicit + first * m.width, 0, (end - first) * m.width * sizeof(float))
+                add_across(m.implicit, m.users + start, &y[0, 0], m.items + start, stop - start, m.width)
+                begin_users(m, &counts[0], &whole[0, 0], first, end)
             for band in range(n_bands):
-                wait_for(&passed[band], turn)
-                descend_block(m, blocks[bands[band]], blocks[bands[band] + 1], &total)
-                publish(&passed[band], turn + 1)
-            squares[turn] = total
+                wait_for(&passed[band], first_turn)
+                for turn in range(first_turn, end_turn):
+                    block = strips[turn] * n_bands + bands[band]
+                    descend_block(m, starts[block], starts[block + 1], &squares[turn])
+                publish(&passed[band], end_turn)
+            for turn in range(first_turn, end_turn):
+                first, end = first_users[strips[turn]], first_users[strips[turn] + 1]
+                end_users(m, &counts[0], &whole[0, 0], first, end)
 
-            end_users(m, &counts[0], &whole[0, 0], first, end)
-            for band in range(n_bands):
-                start, stop = blocks[band], blocks[band + 1]
-                wait_for(&reported[band], turn)
-                add_across(&pull[0, 0], m.items + start, m.implicit, m.users + start, stop - start, m.width)
-                publish(&reported[band], turn + 1)
-            turn = take_ticket(&next_strip[0])
+
+def add_pulls(
+    grid, Py_ssize_t first_band, Py_ssize_t end_band, const float[:, ::1] by_user, float[:, ::1] by_item
+):
+    """Adds each user's row to those of the user's items in these bands, in the order of the grid."""
+    cdef const int64_t[::1] starts = grid.starts
+    cdef const int32_t[::1] users = grid.users, items = grid.items
+    cdef Py_ssize_t n_strips = grid.n_strips, n_bands = grid.n_bands, width = by_user.shape[1]
+    cdef Py_ssize_t strip, start, stop
+    with nogil:
+        for strip in range(n_strips):
+            start, stop = starts[strip * n_bands + first_band], starts[strip * n_bands + end_band]
+            add_across(&by_item[0, 0], &items[start], &by_user[0, 0], &users[start], stop - start, width)

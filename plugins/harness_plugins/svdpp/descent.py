@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from math import ceil
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +14,7 @@ from harness_plugins.svdpp import _sgd
 from harness_plugins.svdpp.implicit import ImplicitFactors
 
 VISIT = np.dtype([("deviation", np.float32), ("item_bin", np.int32)])
+_CACHE_BYTES = 512 * 1024
 
 
 class Term:
@@ -70,6 +72,7 @@ class Descent:
         self.grid, self.user, self.item, self.implicit, self.time = grid, user, item, implicit, time
         #: p_u + z_u, as of the last epoch.
         self.whole_users = padded_rows(*user.factors.shape)
+        #: z_u during an epoch, and after it the user's pull on y.
         self.user_scratch = padded_rows(*user.factors.shape)
         #: Strip s holds users `first_users[s]:first_users[s + 1]`.
         self.first_users = np.searchsorted(train.user_counts.cumsum(), grid.starts[:: grid.n_bands], "right")
@@ -80,13 +83,27 @@ class Descent:
         """Returns the mean squared error of the rows, each as it was met."""
         # y takes its step only now, so that between epochs it is the y from which each z was summed.
         if self._epochs_done:
-            self.implicit.descend(step, self.item.factors, self._item_weights, runtime)
-        grid = self.grid
-        route = grid.route(runtime.rng(3, self._epochs_done))
-        squares = np.zeros(grid.n_strips)
-        runtime.together(
-            partial(_sgd.run_strips, self, route, np.zeros_like(route.passed), step, squares),
-            at_most=grid.n_strips,
-        )
+            self._step_y(step, runtime)
+        route = self.grid.route(runtime.rng(3, self._epochs_done))
+        squares = np.zeros(self.grid.n_strips)
+        together = self._strips_together(runtime.threads)
+        runtime.together(partial(_sgd.run_strips, self, route, together, step, squares), self.grid.n_strips)
         self._epochs_done += 1
-        return float(squares.sum()) / len(grid.values)
+        return float(squares.sum()) / len(self.grid.values)
+
+    def _step_y(self, step: float, runtime: harness.Runtime) -> None:
+        grid, pull = self.grid, self.implicit.pull
+        runtime.map_slices(
+            lambda bands: _sgd.add_pulls(grid, bands.start, bands.stop, self.user_scratch, pull),
+            grid.n_bands,
+            ceil(grid.n_bands / runtime.threads),
+        )
+        self.implicit.descend(step, self.item.factors, self._item_weights, runtime)
+
+    def _strips_together(self, threads: int) -> int:
+        """As many as stay in cache, so that items pass between cores less often.
+
+        It cannot change the result: each user still meets the bands, and each item the strips, in one order.
+        """
+        rounds = max(2, ceil(2 * self.user.factors.nbytes / (threads * _CACHE_BYTES)))
+        return ceil(self.grid.n_strips / (threads * rounds))

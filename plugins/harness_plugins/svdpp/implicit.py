@@ -35,7 +35,7 @@ class ImplicitFactors:
         self.factors = factors
         self.loads = loads
         self.penalties = penalties
-        #: The sum over ratings above, which the SGD kernel adds up.
+        #: The sum over ratings above, to be added up before each step.
         self.pull = padded_rows(*factors.shape)
         self._direction = np.full(factors.shape[1], 1 / sqrt(factors.shape[1]), np.float32)
 
