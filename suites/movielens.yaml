@@ -1,5 +1,6 @@
-# MovieLens 100K (GroupLens; Harper and Konstan 2015), on five random folds.
+# Every rating model on MovieLens 100K (GroupLens; Harper and Konstan 2015), on five random folds.
 # The data is read from $HARNESS_DATA/ml-100k, or else downloaded.
+name: MovieLens 100K
 seed: 0
 datasets:
   - use: movielens
@@ -8,8 +9,5 @@ datasets:
 splits:
   - use: kfold
     with: {folds: 5}
-algorithms:
-  - baseline
-  - funk_svd
-  - biased_svd
+algorithms: [baseline, knn, funk_svd, biased_svd, svdpp, timesvdpp, als, fm, bayesian_fm]
 metrics: [rmse, mae]

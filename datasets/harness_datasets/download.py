@@ -28,11 +28,11 @@ class Archive:
         return self.url.rpartition("/")[2]
 
 
-def find_or_download(archive: Archive) -> Path:
-    """The folder that holds the archive's files."""
+def find_or_download(archive: Archive, own_name: str) -> Path:
+    """The folder that holds the archive's files. In $HARNESS_DATA it may be called `own_name`."""
     root = Path(os.environ["HARNESS_DATA"]).expanduser() if os.environ.get("HARNESS_DATA") else None
     entry = cache_folder() / "downloads" / f"{archive.folder}-{archive.checksum[-16:]}"
-    by_hand = [root / archive.folder, root / archive.name.removesuffix(".zip")] if root else []
+    by_hand = [root / own_name, root / archive.folder] if root else []
     for folder in by_hand:
         if (folder / archive.files[0]).exists():
             return folder

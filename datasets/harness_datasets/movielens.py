@@ -69,8 +69,8 @@ _FOLDS_100K = 5
 class MovieLens(harness.Dataset):
     """Film ratings collected by GroupLens (Harper and Konstan 2015), for research use."""
 
-    size: Literal["100k", "1m", "10m", "20m", "25m", "32m", "latest-small"] = harness.parameter(
-        "100k", "Which release. In 100k, the split `given` is u1 to u5."
+    size: Literal["100k", "1m", "1m-notime", "10m", "20m", "25m", "32m", "latest-small"] = harness.parameter(
+        "100k", "Which release. In 100k, the split `given` is u1 to u5. 1m-notime is 1m without its times."
     )
     attributes: bool = harness.parameter(
         True, "Whether to load films' genres and years, and users' age, gender, occupation and region."
@@ -88,16 +88,19 @@ class MovieLens(harness.Dataset):
         return size.lower().removeprefix("ml-") if isinstance(size, str) else size
 
     def load(self, runtime: harness.Runtime) -> harness.Data:
-        release = _RELEASES[self.size]
+        size = self.size.removesuffix("-notime")
+        release = _RELEASES[size]
         archive = Archive(
-            url=f"{self.mirror.rstrip('/')}/ml-{self.size}.zip",
+            url=f"{self.mirror.rstrip('/')}/ml-{size}.zip",
             checksum=self.checksum or release.checksum,
             folder=release.folder,
             files=tuple(name for name in (release.ratings, release.films, release.users) if name),
             terms=_TERMS,
         )
-        folder = find_or_download(archive)
-        options = reading.ReadOptions(layout="rows", scale=(1 if release.users else 0.5, 5))
+        folder = find_or_download(archive, f"ml-{self.size}")
+        columns = {} if size == self.size else {"columns": {"time": None}}
+        scale = 1 if release.users else 0.5, 5
+        options = reading.ReadOptions.model_validate({"layout": "rows", "scale": scale} | columns)
         data = reading.read(folder / release.ratings, options, runtime)
         data = replace(data, notes=(f"MovieLens {self.size}, by GroupLens (Harper and Konstan 2015).",))
         if self.attributes:

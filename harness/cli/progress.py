@@ -50,7 +50,10 @@ class _Lines(Observer):
             self._console.print(message)
 
     def loaded(self, dataset: DatasetRecord) -> None:
-        sizes = f"{dataset.ratings:,} rows, {dataset.users:,} users, {dataset.items:,} items"
+        sizes = _counted(dataset.ratings, "row")
+        # A plain feature table has one item, which stands for none.
+        if dataset.items > 1:
+            sizes += f", {_counted(dataset.users, 'user')}, {_counted(dataset.items, 'item')}"
         self._console.print(f"{dataset.name}{' (synthetic)' if dataset.synthetic else ''}: {sizes}")
         for note in dataset.notes:
             self._console.print(f"  {note}", style="dim")

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from harness.data.durable import put_in_place
+from harness.data.durable import put_in_place, writing_to
 from harness.data.stored import pack, unpack
 
 #: What reading a truncated, altered or foreign file may raise.
@@ -20,7 +20,7 @@ def write_archive(path: Path, header: dict[str, Any], value: object) -> None:
     outline, arrays = pack(value)
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with zipfile.ZipFile(partial, "x") as archive:
+        with writing_to(path), zipfile.ZipFile(partial, "x") as archive:
             archive.writestr("header.json", json.dumps(header))
             archive.writestr("outline.json", json.dumps({"arrays": len(arrays), "value": outline}))
             for position, array in enumerate(arrays):

@@ -1,7 +1,19 @@
-"""The one way that a finished file replaces an older one."""
+"""Writing files so that a failure harms nothing, and says where it happened."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+
+@contextmanager
+def writing_to(place: Path) -> Iterator[None]:
+    """The error for a full disk names no file. This gives it one."""
+    try:
+        yield
+    except OSError as error:
+        error.filename = error.filename or str(place)
+        raise
 
 
 def put_in_place(finished: Path, target: Path) -> None:

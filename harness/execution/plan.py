@@ -103,10 +103,9 @@ def _refusals(
     with _blamed_on(split):
         reasons.append((split, split.plugin.refusal(data)))
     rows = data.ratings
-    metrics = {
-        each.label: each.plugin for each in with_default_metrics(suite, [rows.catalog.feedback]).metrics
-    }
+    offered = with_default_metrics(suite, [rows.catalog.feedback]).metrics
     for algorithm in algorithms:
+        metrics = {each.label: each.plugin for each in algorithm.measured_by(offered)}
         with _blamed_on(algorithm):
             reason = algorithm.plugin.refusal(rows)
             reasons.append(
@@ -128,14 +127,13 @@ def _tasks(
     algorithms: list[ChosenAlgorithm],
 ) -> Iterator[Task]:
     fold = FoldKey(data=dataset.fingerprint, split=Recipe.of(split), number=number, seed=suite.settings.seed)
-    metrics = {metric.label: Recipe.of(metric) for metric in suite.metrics}
     for repeat in range(suite.settings.repeats):
         for algorithm in algorithms:
             yield Task(
                 fold=fold,
                 algorithm=Recipe.of(algorithm),
                 procedure=algorithm.procedure.model_copy(update={"by_time": "times" in split.plugin.needs}),
-                metrics=metrics,
+                metrics={each.label: Recipe.of(each) for each in algorithm.measured_by(suite.metrics)},
                 limits=suite.settings.limits,
                 plugin_files=tuple(suite.settings.plugins),
                 blank=Trial(

@@ -16,7 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from harness.data.durable import put_in_place
+from harness.data.durable import put_in_place, writing_to
 from harness.errors import InputError
 from harness.plugin.faults import described
 from harness.plugin.reporter import Reporter
@@ -58,7 +58,7 @@ def publish(
     published = Published()
     staging = folder / _STATE / "staging"
     staging.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / _STATE / "lock"):
+    with FileLock(folder / _STATE / "lock"), writing_to(folder):
         shutil.rmtree(staging, ignore_errors=True)
         staging.mkdir()
         try:

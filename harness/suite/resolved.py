@@ -59,6 +59,11 @@ class ChosenAlgorithm(Chosen[Algorithm]):
     def runs_on(self, dataset: str, split: str) -> bool:
         return dataset in (self.only.datasets or [dataset]) and split in (self.only.splits or [split])
 
+    def measured_by(self, metrics: list[Chosen[Metric]]) -> list[Chosen[Metric]]:
+        judges = (self.procedure.tuning, self.procedure.early_stopping)
+        wanted = [*(self.only.metrics or []), *(judge.metric for judge in judges if judge)]
+        return [metric for metric in metrics if not self.only.metrics or metric.label in wanted]
+
     def entry(self) -> dict[str, Any]:
         entry = super().entry() | {"only": self.only.model_dump(exclude_none=True)}
         entry["with"] = {key: value for key, value in entry["with"].items() if key not in self.procedure.tune}

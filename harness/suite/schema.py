@@ -43,6 +43,7 @@ class OnlyDatasets(Section):
 
 class Only(OnlyDatasets):
     splits: Several[str] | None = parameter(None, "Labels of splits.", min_length=1)
+    metrics: Several[str] | None = parameter(None, "Labels of metrics. The rest stay blank.", min_length=1)
 
 
 class DatasetEntry(Entry):

@@ -60,6 +60,12 @@ def release(folder, size, inside):
     return "sha256:" + hashlib.sha256(path.read_bytes()).hexdigest()
 
 
+def test_1m_without_times(tmp_path, mirror):
+    timeless = MovieLens(size="1m-notime", mirror=mirror.url, checksum=release(tmp_path, "1m", "ml-1m"))
+    ratings = timeless.load(RUNTIME).ratings
+    assert (list(ratings.values), ratings.times) == ([4, 3], None)
+
+
 @pytest.mark.parametrize(("size", "inside"), [("1m", "ml-1m"), ("10m", "ml-10M100K")])
 def test_a_download_shows_its_terms_and_happens_once(mirror, tmp_path, capsys, size, inside):
     dataset = MovieLens(size=size, mirror=mirror.url, checksum=release(tmp_path, size, inside))

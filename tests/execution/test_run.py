@@ -160,6 +160,12 @@ def test_sweeps_repeats_and_only_make_the_right_trials():
     assert not any(trial.cached for trial in trials)
 
 
+def test_an_algorithm_may_skip_metrics():
+    algorithms = [{"use": "baseline", "only": {"metrics": ["mae"]}}]
+    results = harness.run(small_suite(algorithms=algorithms, metrics=["ndcg@5", "mae"]))
+    assert results.to_frame()[["ndcg@5", "mae"]].notna().all().tolist() == [False, True]
+
+
 def test_the_resolved_suite_repeats_the_run():
     algorithms = ["baseline", {"use": "als", "tune": {"factors": [2, 4]}, "tuning": {"metric": "mae"}}]
     first = harness.run(small_suite(algorithms=algorithms, metrics=["rmse", "recall@5"], splits=["latest"]))

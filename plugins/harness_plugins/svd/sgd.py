@@ -18,6 +18,7 @@ from harness_plugins.svd.model import FactorModel
 
 # The "auto" settings, chosen on validation rows of five data sets with 3 to 200 ratings per user.
 _FIRST_STEP, _LAST_STEP = 0.02, 0.001
+_USUAL_DENSITY, _FASTEST_PACE = 70, 1.5
 _START_LENGTH = 0.1
 _BIAS_DAMPING = 2.0
 _LEAST_PENALTY, _RARE_PENALTY = 0.03, 1.5
@@ -60,6 +61,13 @@ class SGD(harness.IterativeAlgorithm):
             return np.linspace(_FIRST_STEP, _LAST_STEP, self.n_epochs)
         return np.full(self.n_epochs, self.learning_rate)
 
+    def _pace(self, train: harness.Ratings) -> float:
+        """Vectors with few ratings get few updates, so on sparse data the auto steps are longer."""
+        if self.learning_rate != "auto":
+            return 1.0
+        density = len(train) / (np.count_nonzero(train.user_counts) + np.count_nonzero(train.item_counts))
+        return min(_FASTEST_PACE, sqrt(_USUAL_DENSITY / density))
+
     def _start_std(self) -> float:
         # Vectors of one length take equally long to grow, whatever k is.
         return _START_LENGTH / sqrt(max(1, self.factors)) if self.init_std == "auto" else self.init_std
@@ -96,7 +104,7 @@ class SGD(harness.IterativeAlgorithm):
         grid = Grid.of(train, user.factors.shape[1] * user.factors.itemsize, runtime)
         rng = runtime.rng(3)
         squares = np.zeros(grid.n_strips)
-        for step in self._steps():
+        for step in self._steps() * self._pace(train):
             user.set_step(step)
             item.set_step(step)
             steps = step / unit, step if biased else 0.0
