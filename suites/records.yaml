@@ -9,7 +9,7 @@ datasets:
     with: {size: 100k}
   - use: movielens
     name: ml-1m
-    with: {size: 1m}
+    with: {size: 1m-notime}
 splits:
   - use: given
     only: {datasets: [ml-100k]}
@@ -25,7 +25,6 @@ algorithms:
     only: {datasets: [ml-100k]}
   - use: bayesian_fm
     name: record-1m
-    # Without sessions the ratings' times go unused.
-    with: {factors: 63, epochs: 500, snapshots: 16, sessions: []}
+    with: {factors: 63, epochs: 500, snapshots: 16}
     only: {datasets: [ml-1m]}
 metrics: [rmse, mae]
