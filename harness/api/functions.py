@@ -80,7 +80,7 @@ def run(
 def fit(
     algorithm: str | Algorithm, ratings: Any, *, seed: int = 0, threads: int | None = None, **parameters: Any
 ) -> Recommender:
-    """Trains a registered algorithm with these parameters, or an Algorithm object, on anything `load` reads."""
+    """Trains a named algorithm with these parameters, or an Algorithm object, on anything `load` reads."""
     if isinstance(algorithm, str):
         name, algorithm = algorithm, choose(Registry(), Algorithm, algorithm, parameters).plugin
     elif isinstance(algorithm, Algorithm) and not parameters:

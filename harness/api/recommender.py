@@ -201,7 +201,7 @@ class Recommender(Stored):
 
 
 def load_model(path: str | PathLike[str], plugins: Iterable[str | PathLike[str]] = ()) -> Recommender:
-    """Reads what `save` wrote. `plugins` are the files that define the model, if no installed package does."""
+    """Reads what `save` wrote. `plugins` are the files that define the model, if no package does."""
     Registry(Path(file).absolute() for file in plugins)
     return read_model(Path(path), Recommender)
 

@@ -25,16 +25,16 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-_PANELS: dict[str, dict[str, Callable[..., None]]] = {
-    "Compare": {"run": run, "report": report, "inspect": inspect, "clear-cache": clear_cache},
-    "Use a model": {"fit": fit, "recommend": recommend},
-    "Plugins": {"list": list_plugins, "new-plugin": new_plugin, "check": check, "schema": schema},
-    "Track regressions": {"compare": compare, "gate": gate, "history": history},
-}
 
-for panel, commands in _PANELS.items():
+def _add(panel: str, **commands: Callable[..., None]) -> None:
     for name, command in commands.items():
-        app.command(name, rich_help_panel=panel)(command)
+        app.command(name.replace("_", "-"), rich_help_panel=panel)(command)
+
+
+_add("Compare", run=run, report=report, inspect=inspect, clear_cache=clear_cache)
+_add("Use a model", fit=fit, recommend=recommend)
+_add("Plugins", list=list_plugins, new_plugin=new_plugin, check=check, schema=schema)
+_add("Track regressions", compare=compare, gate=gate, history=history)
 
 
 def main() -> None:

@@ -61,9 +61,8 @@ def fit(
 
     runtime = runtime_of(suite.settings.seed, threads)
     ratings = load_dataset(datasets[dataset or next(iter(datasets))], runtime).ratings
-    metrics = {
-        each.label: each.plugin for each in with_default_metrics(suite, [ratings.catalog.feedback]).metrics
-    }
+    offered = with_default_metrics(suite, [ratings.catalog.feedback]).metrics
+    metrics = {each.label: each.plugin for each in (row.measured_by(offered) if row else offered)}
     typer.echo(f"Training {algorithm} on all {len(ratings):,} rows.", err=True)
     with plugin_faults():
         recommender = train_recommender(use, plugin, procedure, metrics, ratings, runtime)

@@ -11,7 +11,7 @@ __all__ = ["parametrize_with_checks"]
 
 
 def parametrize_with_checks(*algorithms: Algorithm) -> Any:
-    """A pytest decorator that gives a test each `algorithm` and each `check`, to call as `check(algorithm)`."""
+    """Gives a pytest test each `algorithm` and each `check`, to call as `check(algorithm)`."""
     import pytest
 
     def skipping(check: Check) -> Callable[[Algorithm], None]:

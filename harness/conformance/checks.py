@@ -126,7 +126,7 @@ def any_order_and_batching(trainer: Trainer) -> None:
 
 
 def fast_ranking_agrees(trainer: Trainer) -> None:
-    """Make `vectors` and `score_items` order items as `predict` does, item biases and unseen items included."""
+    """Make `vectors` and `score_items` order items as `predict` does, with item biases and cold items."""
     model, queries = trainer.fit(), last_queries(trainer.train).take(slice(20))
     if model.vectors(queries) is None and model.score_items(queries) is None:
         raise NotApplicable("the model ranks by `predict` alone")

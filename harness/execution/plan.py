@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 from harness.data.loaded import Data
 from harness.data.mapped import fingerprint
@@ -34,7 +35,7 @@ def make_plan(
     threads: int,
     on_loaded: Callable[[DatasetRecord], None] = lambda record: None,
 ) -> Plan:
-    """Loads each data set into the workspace. Raises InputError, before any trial, if some pairing cannot run."""
+    """Loads each data set into the workspace. Raises InputError if some pairing cannot run."""
     runtime = Runtime(suite.settings.seed, threads)
     records, feedbacks, refusals, cases = [], [], [], []
     n_trials = 0
@@ -87,7 +88,7 @@ def load_dataset(dataset: ChosenDataset, runtime: Runtime) -> Data:
 
 
 @contextmanager
-def _blamed_on(chosen: Chosen) -> Iterator[None]:  # type: ignore[type-arg]
+def _blamed_on(chosen: Chosen[Any]) -> Iterator[None]:
     try:
         yield
     except InputError as error:

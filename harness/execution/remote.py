@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from harness.data.loaded import Data
 from harness.errors import InputError
@@ -43,13 +43,13 @@ class Job:
             if chosen.registered.origin.version
         }
         paths = [Path(os.path.normpath(path)) for path in suite.registry.local_files]
-        root = Path(os.path.commonpath([path.parent for path in paths] or ["."]))
+        root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
         return cls(
             run_id, plugins, {path.relative_to(root).as_posix(): path.read_bytes() for path in paths}, root
         )
 
 
-def _identity(registered: Registered) -> tuple[str, list[str]]:  # type: ignore[type-arg]
+def _identity(registered: Registered[Any]) -> tuple[str, list[str]]:
     places = provenance.packages_behind(registered.cls)
     return str(registered.origin), sorted(
         provenance.code_digest(place, provenance.SOURCES) for place in places

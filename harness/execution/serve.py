@@ -30,7 +30,8 @@ def serve() -> None:
     tasks: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, tasks), daemon=True).start()
     while True:
-        tell(run_trial(*tasks.get(), tell))
+        task, workspace = tasks.get()
+        tell(run_trial(task, workspace, tell))
 
 
 def _listen(requests: BinaryIO, tasks: SimpleQueue[Any]) -> None:

@@ -24,7 +24,7 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS
 
 
 class Worker:
-    """A plain subprocess, not multiprocessing: that would run the user's script again, and cannot nest in Dask."""
+    """A plain subprocess: multiprocessing would run the user's script again, and cannot nest in Dask."""
 
     #: The module that the process runs.
     program = "harness.execution.serve"
@@ -110,7 +110,8 @@ class Worker:
 
 def _family(pid: int) -> list[psutil.Process]:
     with suppress(psutil.Error):
-        return [(process := psutil.Process(pid)), *process.children(recursive=True)]
+        process = psutil.Process(pid)
+        return [process, *process.children(recursive=True)]
     return []
 
 

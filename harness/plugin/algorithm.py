@@ -86,7 +86,7 @@ class Algorithm(Plugin):
         return self.output
 
     def prepare(self, train: Ratings, runtime: Runtime) -> Any:
-        """For adapters: converts the rows to another library's type, timed apart. `epochs` gets the result."""
+        """For adapters: converts the rows to another library's type for `epochs`. It is timed apart."""
         return train
 
     @abstractmethod

@@ -131,7 +131,7 @@ class Measurement(Record):
     tuning: TuningRecord | None = None
     segments: list[Segment] = []
     #: By metric. They are saved beside results.json.
-    tallies: dict[str, Tally] = Field({}, exclude=True, repr=False)
+    tallies: dict[str, Tally] = Field(default={}, exclude=True, repr=False)
 
 
 class Trial(Measurement):

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 import harness_suites
-from harness.errors import InputError, suggest
 
+from harness.errors import InputError, suggest
 
 FOLDER = Path(harness_suites.__file__).parent
 

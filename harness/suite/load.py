@@ -218,7 +218,8 @@ class _Resolver:
         return list(metrics.values())
 
     def _check_labels(self, suite: Suite) -> None:
-        mentions = [(("thresholds", *place), *rest) for place, *rest in suite.settings.thresholds.labels()]
+        thresholds = suite.settings.thresholds.labels()
+        mentions = [(("thresholds", *place), kind, label) for place, kind, label in thresholds]
         for key in ("splits", "algorithms"):
             for number, entry in enumerate(getattr(suite.settings, key)):
                 for kind, labels in entry.only:

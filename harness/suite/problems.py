@@ -39,7 +39,7 @@ class Problems:
     def validate(
         self, model: type[Checked], given: Any, place: Place, moved: Mapping[str, Place] = {}
     ) -> Checked | None:
-        """The model, or None with its faults noted. `moved` has the places of keys that came from elsewhere."""
+        """The model, or None with its faults noted. `moved` has the places of keys from elsewhere."""
         try:
             return model.model_validate(given, context={"folder": self._folder}, by_name=False, by_alias=True)
         except ValidationError as error:
@@ -50,7 +50,7 @@ class Problems:
 
 
 def _by_path(faults: list[Any], given: Any) -> dict[Place, list[Any]]:
-    """Pydantic reports each branch of a union apart. This gathers them under the value that they are about."""
+    """Pydantic reports each branch of a union apart. This gathers them by the value at fault."""
     grouped: dict[Place, list[Any]] = {}
     for fault in faults:
         path, value = [], given

@@ -5,7 +5,6 @@ from typing import Any, Generic
 
 from harness.data.filters import Filters
 from harness.data.loaded import Data
-from harness.data.parameters import Plugin
 from harness.evaluation.settings import Procedure
 from harness.plugin.algorithm import Algorithm
 from harness.plugin.dataset import Dataset, Split
@@ -83,8 +82,8 @@ class Suite:
     reporters: list[Chosen[Reporter]]
 
     @property
-    def chosen(self) -> list[Chosen[Plugin]]:
-        return [*self.datasets, *self.splits, *self.algorithms, *self.metrics, *self.reporters]  # type: ignore[list-item]
+    def chosen(self) -> list[Chosen[Any]]:
+        return [*self.datasets, *self.splits, *self.algorithms, *self.metrics, *self.reporters]
 
     def as_dict(self) -> dict[str, Any]:
         """A suite file that says everything, and runs as this one does."""

@@ -34,7 +34,7 @@ class Section(Parameters):
 class Entry(Section):
     use: str = parameter(..., "The name under which the plugin is registered.")
     name: str | None = parameter(None, "Its label in the results.", min_length=1, max_length=200)
-    parameters: dict[str, Any] = Field({}, alias="with", description="The plugin's parameters.")
+    parameters: dict[str, Any] = Field(default={}, alias="with", description="The plugin's parameters.")
 
 
 class OnlyDatasets(Section):

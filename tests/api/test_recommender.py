@@ -11,7 +11,19 @@ import harness
 from commands import TEST_PLUGINS, harness_command, small_suite
 from samples import planted
 
-BUILT_INS = "baseline popular knn funk_svd biased_svd svdpp timesvdpp als ials fm bayesian_fm".split()
+BUILT_INS = [
+    "baseline",
+    "popular",
+    "knn",
+    "funk_svd",
+    "biased_svd",
+    "svdpp",
+    "timesvdpp",
+    "als",
+    "ials",
+    "fm",
+    "bayesian_fm",
+]
 
 
 @pytest.fixture(scope="module")

@@ -23,7 +23,8 @@ def load(tmp_path):
 def test_values_mean_what_their_authors_mean(load):
     suite = load(
         "datasets: [{use: movielens, name: no, with: {size: 1m}}, {use: netflix_like, name: 1.10}]\n"
-        "algorithms: [{use: biased_svd, name: 007, with: {learning_rate: 1e-3, epochs: 1_000, standardize: no}}]"
+        "algorithms:\n- {use: biased_svd, name: 007,"
+        " with: {learning_rate: 1e-3, epochs: 1_000, standardize: no}}"
     )
     [algorithm] = suite.algorithms
     assert [each.label for each in (*suite.datasets, algorithm)] == ["no", "1.10", "007"]

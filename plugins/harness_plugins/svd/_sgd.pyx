@@ -1,7 +1,8 @@
-from libc.stdint cimport int32_t, int64_t
+from libc.math cimport copysignf, fabsf
+from libc.stdint cimport int32_t
 
-from harness.native.turns cimport publish, take_ticket, wait_for
 from harness.native.vector cimport LANES, blend_pair, dot, hot
+from harness_plugins.svd.crossing cimport BlockKernel, Crossing, cross_bands, crossing_of, take_strips
 
 
 cdef struct Scalars:
@@ -22,6 +23,7 @@ cdef struct Problem:
     float mean
     float factor_step
     float bias_step
+    float largest_error
 
 
 cdef inline double descend(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t width) noexcept nogil:
@@ -38,14 +40,17 @@ cdef inline double descend(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_ssiz
         p = m.user_factors + m.users[row] * width
         q = m.item_factors + m.items[row] * width
         error = m.values[row] - m.mean - user.bias - item.bias - dot(p, q, width)
+        squares += error * error
+        if fabsf(error) > m.largest_error:
+            error = copysignf(m.largest_error, error)
         blend_pair(p, user.keep_factors, q, item.keep_factors, m.factor_step * error, width)
         user.bias = user.keep_bias * user.bias + m.bias_step * error
         item.bias = item.keep_bias * item.bias + m.bias_step * error
-        squares += error * error
     return squares
 
 
-cdef hot descend_block(Problem m, Py_ssize_t start, Py_ssize_t stop, double* squares) noexcept nogil:
+cdef hot descend_block(const void* problem, Py_ssize_t start, Py_ssize_t stop, double* squares) noexcept nogil:
+    cdef Problem m = (<const Problem*>problem)[0]
     # With a constant width the compiler unrolls the loops and keeps both rows in registers.
     cdef Py_ssize_t chunks = m.width // LANES
     if chunks == 1:
@@ -62,29 +67,18 @@ cdef hot descend_block(Problem m, Py_ssize_t start, Py_ssize_t stop, double* squ
         squares[0] += descend(m, start, stop, m.width)
 
 
-def run_strips(grid, route, user, item, float mean, float factor_step, float bias_step, double[::1] squares):
-    """One thread's share of an epoch. Writes each strip's sum of squared errors into `squares`."""
-    cdef const int64_t[::1] starts = grid.starts, strips = route.strips, bands = route.bands
+def run_strips(grid, user, item, float mean, float factor_step, float bias_step, float largest_error, route):
+    """One thread's share of an epoch."""
     cdef const int32_t[::1] users = grid.users, items = grid.items
     cdef const float[::1] values = grid.values
-    cdef int64_t[::1] next_strip = route.next_strip, passed = route.passed
     cdef float[:, ::1] user_factors = user.factors, item_factors = item.factors
     cdef float[:, ::1] user_scalars = user.scalars, item_scalars = item.scalars
     cdef Problem problem = Problem(
         &users[0], &items[0], &values[0], &user_factors[0, 0], &item_factors[0, 0],
         <Scalars*>&user_scalars[0, 0], <Scalars*>&item_scalars[0, 0], user_factors.shape[1],
-        mean, factor_step, bias_step,
+        mean, factor_step, bias_step, largest_error,
     )
-    cdef int64_t turn, band, block
-    cdef double total
+    cdef Crossing crossing = crossing_of(grid, route)
     with nogil:
-        turn = take_ticket(&next_strip[0])
-        while turn < strips.shape[0]:
-            total = 0
-            for band in range(bands.shape[0]):
-                block = strips[turn] * bands.shape[0] + bands[band]
-                wait_for(&passed[band], turn)
-                descend_block(problem, starts[block], starts[block + 1], &total)
-                publish(&passed[band], turn + 1)
-            squares[turn] = total
-            turn = take_ticket(&next_strip[0])
+        while take_strips(&crossing):
+            cross_bands(&crossing, <BlockKernel>descend_block, &problem)

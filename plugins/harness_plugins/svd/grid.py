@@ -5,8 +5,9 @@ entering each once the strip before has left it. No two threads then touch one u
 the result is that of a single thread taking the strips in order.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from math import isqrt
+from math import ceil, isqrt
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,6 +20,7 @@ from harness_plugins.svd import _grid
 # Fixed, not read from the machine: the grid decides the order of updates, and so the result.
 _STRIP_BYTES = 256 * 1024
 _BAND_BYTES = 64 * 1024
+_THREAD_BYTES = 1024 * 1024
 _FEWEST_ROWS_PER_BLOCK = 512
 _PARTS_FOR_THREADS = 32
 _ROWS_PER_TASK = 1 << 16
@@ -29,9 +31,14 @@ class Route(NamedTuple):
 
     strips: NDArray[np.int64]
     bands: NDArray[np.int64]
-    next_strip: NDArray[np.int64]
+    #: How many strips a thread takes at once. It cannot change the result: each user still meets the bands,
+    #: and each item the strips, in one order.
+    together: int
+    next_ticket: NDArray[np.int64]
     #: For each band, how many strips have left it.
     passed: NDArray[np.int64]
+    #: For each strip, the sum of its squared errors.
+    squares: NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,8 @@ class Grid:
     users: NDArray[np.int32]
     items: NDArray[np.int32]
     values: NDArray[np.float32]
+    strip_order: NDArray[np.int64]
+    user_bytes: int
 
     @classmethod
     def of(
@@ -72,17 +81,37 @@ class Grid:
         )
         columns = (train.users if labels is None else labels, train.items, train.values)
         starts, (users, items, values) = group_by(blocks, n_strips * n_bands, columns, runtime)
-        seed = int(runtime.rng(0).integers(2**63))
+        rng = runtime.rng(0)
+        seed = int(rng.integers(2**63))
         runtime.map_slices(
             lambda run: _grid.shuffle_blocks(starts, run.start, run.stop, users, items, values, seed),
             n_strips * n_bands,
             n_bands,
         )
-        return cls(n_strips, n_bands, starts, users, items, values)
+        order, user_bytes = rng.permutation(n_strips), train.n_users * row_bytes
+        return cls(n_strips, n_bands, starts, users, items, values, order, user_bytes)
 
-    def route(self, rng: np.random.Generator) -> Route:
-        strips, bands = rng.permutation(self.n_strips), rng.permutation(self.n_bands)
-        return Route(strips, bands, np.zeros(1, np.int64), np.zeros(self.n_bands, np.int64))
+    def route(self, rng: np.random.Generator, threads: int = 1) -> Route:
+        # Rows that move between cores are the main cost of threads. So a thread takes many strips across
+        # the bands at once, and the strips keep their order, which tends to give it the same users again.
+        rounds = max(1, ceil(self.user_bytes / (threads * _THREAD_BYTES)))
+        return Route(
+            strips=self.strip_order,
+            bands=rng.permutation(self.n_bands),
+            together=ceil(self.n_strips / (threads * rounds)),
+            next_ticket=np.zeros(1, np.int64),
+            passed=np.zeros(self.n_bands, np.int64),
+            squares=np.zeros(self.n_strips),
+        )
+
+    def run_epoch(
+        self, kernel: Callable[[Route], None], rng: np.random.Generator, runtime: harness.Runtime
+    ) -> float:
+        """Runs the kernel on each thread. Returns the mean squared error of the rows, each as it was met."""
+        threads = min(runtime.threads, self.n_strips, self.n_bands)
+        route = self.route(rng, threads)
+        runtime.together(lambda: kernel(route), threads)
+        return float(route.squares.sum()) / len(self.values)
 
 
 def _parts_of_equal_load(counts: NDArray[np.int64], parts: int) -> tuple[NDArray[np.int32], int]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from math import copysign, sqrt
+from math import copysign, inf, sqrt
 from typing import Annotated, Any, Literal
 
 import numpy as np
@@ -19,6 +19,7 @@ from harness_plugins.svd.model import FactorModel
 # The "auto" settings, chosen on validation rows of five data sets with 3 to 200 ratings per user.
 _FIRST_STEP, _LAST_STEP = 0.02, 0.001
 _USUAL_DENSITY, _FASTEST_PACE = 70, 1.5
+_LARGEST_ERROR = 5
 _START_LENGTH = 0.1
 _BIAS_DAMPING = 2.0
 _LEAST_PENALTY, _RARE_PENALTY = 0.03, 1.5
@@ -68,6 +69,10 @@ class SGD(harness.IterativeAlgorithm):
         density = len(train) / (np.count_nonzero(train.user_counts) + np.count_nonzero(train.item_counts))
         return min(_FASTEST_PACE, sqrt(_USUAL_DENSITY / density))
 
+    def _largest_error(self, train: harness.Ratings) -> float:
+        """A step takes any larger error to be this large, or one far outlier would make auto diverge."""
+        return _LARGEST_ERROR * train.spread if self.learning_rate == "auto" else inf
+
     def _start_std(self) -> float:
         # Vectors of one length take equally long to grow, whatever k is.
         return _START_LENGTH / sqrt(max(1, self.factors)) if self.init_std == "auto" else self.init_std
@@ -103,15 +108,12 @@ class SGD(harness.IterativeAlgorithm):
         mean = train.mean if biased else 0.0
         grid = Grid.of(train, user.factors.shape[1] * user.factors.itemsize, runtime)
         rng = runtime.rng(3)
-        squares = np.zeros(grid.n_strips)
         for step in self._steps() * self._pace(train):
             user.set_step(step)
             item.set_step(step)
             steps = step / unit, step if biased else 0.0
-            runtime.together(
-                partial(_sgd.run_strips, grid, grid.route(rng), user, item, mean, *steps, squares),
-                at_most=min(grid.n_strips, grid.n_bands),
-            )
+            kernel = partial(_sgd.run_strips, grid, user, item, mean, *steps, self._largest_error(train))
+            loss = grid.run_epoch(kernel, rng, runtime)
             yield FactorModel(
                 mean=mean,
                 user_biases=user.scalars[:, 0],
@@ -119,7 +121,7 @@ class SGD(harness.IterativeAlgorithm):
                 user_factors=user.factors,
                 item_factors=item.factors,
                 factors=self.factors,
-                loss=float(squares.sum()) / len(train),
+                loss=loss,
             )
 
 
@@ -147,7 +149,7 @@ class FunkSVD(SGD):
         cold_users = train.user_counts == 0
         item_biases = np.where(train.item_counts == 0, train.mean, 0).astype(np.float32)
         for model in self._descend(train, runtime, unit, biased=False):
-            state = model.state() | {"item_biases": item_biases}
+            state: dict[str, Any] = model.state() | {"item_biases": item_biases}
             yield FunkModel(**state, cold_users=cold_users, fallback=train.mean)
 
 

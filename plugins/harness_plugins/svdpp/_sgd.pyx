@@ -4,8 +4,8 @@ from libc.math cimport pow, sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from harness.native.turns cimport publish, take_ticket, wait_for
 from harness.native.vector cimport LANES, add_scaled, hot
+from harness_plugins.svd.crossing cimport BlockKernel, Crossing, cross_bands, crossing_of, take_strips
 from harness_plugins.svdpp._step cimport Bias, Problem, Term, Visit, descend
 
 
@@ -43,7 +43,8 @@ cdef inline double descend_at(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_s
     return descend(m, start, stop, width, True, m.drift.factors != NULL, True)
 
 
-cdef hot descend_block(Problem m, Py_ssize_t start, Py_ssize_t stop, double* squares) noexcept nogil:
+cdef hot descend_block(const void* problem, Py_ssize_t start, Py_ssize_t stop, double* squares) noexcept nogil:
+    cdef Problem m = (<const Problem*>problem)[0]
     if m.width == LANES:
         squares[0] += descend_at(m, start, stop, LANES)
     elif m.width == 2 * LANES:
@@ -111,14 +112,12 @@ cdef void add_time(Problem* m, time, double step, double unit):
     m.day, m.period = term_of(time.day, step, unit), term_of(time.period, step, unit)
 
 
-def run_strips(descent, route, Py_ssize_t together, double step, double[::1] squares):
-    """One thread's share of an epoch. It takes `together` strips at a time across the bands."""
+def run_strips(descent, double step, route):
+    """One thread's share of an epoch."""
     grid = descent.grid
-    cdef const int64_t[::1] starts = grid.starts, strips = route.strips, bands = route.bands
     cdef const int64_t[::1] counts = descent.user_counts, first_users = descent.first_users
     cdef const int32_t[::1] users = grid.users, items = grid.items
     cdef const float[::1] values = grid.values
-    cdef int64_t[::1] next_strip = route.next_strip, passed = route.passed
     cdef const float[:, ::1] y = descent.implicit.factors
     cdef float[:, ::1] z = descent.user_scratch, whole = descent.whole_users
     cdef Problem m
@@ -129,27 +128,19 @@ def run_strips(descent, route, Py_ssize_t together, double step, double[::1] squ
     if descent.time is not None:
         add_time(&m, descent.time, step * descent.time.rate, descent.unit)
 
-    cdef Py_ssize_t n_bands = bands.shape[0], first_turn, end_turn, turn, band, block, first, end, start, stop
+    cdef Crossing c = crossing_of(grid, route)
+    cdef Py_ssize_t turn, first, end, start, stop
     with nogil:
-        while True:
-            first_turn = take_ticket(&next_strip[0]) * together
-            end_turn = min(first_turn + together, strips.shape[0])
-            if first_turn >= end_turn:
-                break
-            for turn in range(first_turn, end_turn):
-                first, end = first_users[strips[turn]], first_users[strips[turn] + 1]
-                start, stop = starts[strips[turn] * n_bands], starts[(strips[turn] + 1) * n_bands]
+        while take_strips(&c):
+            for turn in range(c.first, c.end):
+                first, end = first_users[c.strips[turn]], first_users[c.strips[turn] + 1]
+                start, stop = c.starts[c.strips[turn] * c.n_bands], c.starts[(c.strips[turn] + 1) * c.n_bands]
                 memset(m.implicit + first * m.width, 0, (end - first) * m.width * sizeof(float))
                 add_across(m.implicit, m.users + start, &y[0, 0], m.items + start, stop - start, m.width)
                 begin_users(m, &counts[0], &whole[0, 0], first, end)
-            for band in range(n_bands):
-                wait_for(&passed[band], first_turn)
-                for turn in range(first_turn, end_turn):
-                    block = strips[turn] * n_bands + bands[band]
-                    descend_block(m, starts[block], starts[block + 1], &squares[turn])
-                publish(&passed[band], end_turn)
-            for turn in range(first_turn, end_turn):
-                first, end = first_users[strips[turn]], first_users[strips[turn] + 1]
+            cross_bands(&c, <BlockKernel>descend_block, &m)
+            for turn in range(c.first, c.end):
+                first, end = first_users[c.strips[turn]], first_users[c.strips[turn] + 1]
                 end_users(m, &counts[0], &whole[0, 0], first, end)
 
 

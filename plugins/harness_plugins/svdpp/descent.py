@@ -14,7 +14,6 @@ from harness_plugins.svdpp import _sgd
 from harness_plugins.svdpp.implicit import ImplicitFactors
 
 VISIT = np.dtype([("deviation", np.float32), ("item_bin", np.int32)])
-_CACHE_BYTES = 512 * 1024
 
 
 class Term:
@@ -84,12 +83,9 @@ class Descent:
         # y takes its step only now, so that between epochs it is the y from which each z was summed.
         if self._epochs_done:
             self._step_y(step, runtime)
-        route = self.grid.route(runtime.rng(3, self._epochs_done))
-        squares = np.zeros(self.grid.n_strips)
-        together = self._strips_together(runtime.threads)
-        runtime.together(partial(_sgd.run_strips, self, route, together, step, squares), self.grid.n_strips)
+        rng = runtime.rng(3, self._epochs_done)
         self._epochs_done += 1
-        return float(squares.sum()) / len(self.grid.values)
+        return self.grid.run_epoch(partial(_sgd.run_strips, self, step), rng, runtime)
 
     def _step_y(self, step: float, runtime: harness.Runtime) -> None:
         grid, pull = self.grid, self.implicit.pull
@@ -99,11 +95,3 @@ class Descent:
             ceil(grid.n_bands / runtime.threads),
         )
         self.implicit.descend(step, self.item.factors, self._item_weights, runtime)
-
-    def _strips_together(self, threads: int) -> int:
-        """As many as stay in cache, so that items pass between cores less often.
-
-        It cannot change the result: each user still meets the bands, and each item the strips, in one order.
-        """
-        rounds = max(2, ceil(2 * self.user.factors.nbytes / (threads * _CACHE_BYTES)))
-        return ceil(self.grid.n_strips / (threads * rounds))

@@ -1,7 +1,7 @@
 """SVD++."""
 
 from collections.abc import Iterator
-from math import inf, sqrt
+from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -29,8 +29,6 @@ class Shrinkage(NamedTuple):
 
 
 _FIRST_STEP, _LAST_STEP = 0.03, 0.0005
-# In standard deviations. Without a limit, one far outlier would make the automatic steps diverge.
-_LARGEST_ERROR = 5
 _BIAS = Shrinkage(per_count=3)
 _FACTORS = Shrinkage(flat=0.02, per_root=0.75)
 # Of each y_j in the whole loss, however many ratings use it.
@@ -79,7 +77,7 @@ class SVDpp(SGD):
         else:
             user, item = (Term(rows, self.regularization, self.regularization) for rows in (p, q))
             y_penalties = self.regularization * loads
-        error_limit = _LARGEST_ERROR * train.spread if self.learning_rate == "auto" else inf
+        error_limit = self._largest_error(train)
         return Descent(
             train, unit, error_limit, grid, user, item, ImplicitFactors(y, loads, y_penalties), time
         )

@@ -84,6 +84,11 @@ class TestEveryModel:
         )
         assert rmse(trained(cls(), train), train, test) / scale < most
 
+    def test_one_far_outlier_does_not_make_it_diverge(self, cls):
+        rows = planted(60_000, 1000, 500)
+        train = replace(rows, values=np.append(1e5, rows.values[1:]))
+        assert np.isfinite(trained(cls(), train).predict(train.queries)).all()
+
     def test_cold_pairs_get_the_mean_and_the_known_bias(self, cls):
         train = ratings_of([0, 0, 1], [0, 1, 0], [5, 1, 3], n_users=3, n_items=3)
         model = trained(cls(), train)
