@@ -88,8 +88,11 @@ class _Gate:
             return False
         if finding.verdict != "inconclusive":
             return finding.kind != "accuracy" and sittings < _SITTINGS_TO_CONFIRM
+        (estimate, low, high), margin = finding.change, finding.rule.margin
+        if high - low < margin:
+            return False  # It is known well, and lies at the threshold.
         # On a busy machine threaded time may never settle, so it is pursued only while it looks worse.
-        return finding.measure != THREADED_TIME or finding.change.estimate > finding.rule.margin / 2
+        return finding.measure != THREADED_TIME or estimate > margin / 2
 
     def sample_on_one_thread(self, sitting: int, cases: list[Case]) -> None:
         """Time and memory, on the first fold."""

@@ -91,7 +91,7 @@ def test_the_budget_ends_the_sampling_but_every_measure_gets_a_verdict(gate):
     assert new.requests == {"steady": 3, "noisy": 3}
     assert {"rmse", "time", "memory"} <= {finding.measure for finding in comparison.findings}
     assert comparison.exit_status == 0 and comparison.having("inconclusive")
-    assert gate(lambda *_: 1.05, budget=20)[2].machine.now < 20.5
+    assert 8 < gate(lambda *_: 1.05, budget=8)[2].machine.now < 8.5
 
 
 @pytest.mark.parametrize(
