@@ -59,7 +59,8 @@ class Document:
             return cls(builder.document(), str(path), builder.lines)
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
-            raise InputError(f"{path}:{line}: {_explained(error)}") from None
+            nearby = b"".join(content.split(b"\n")[max(0, line - 2) : line])
+            raise InputError(f"{path}:{line}: {_explained(error, nearby)}") from None
         except yaml.reader.ReaderError as error:
             line = content[: error.position].count(b"\n") + 1
             raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the suite as UTF-8.") from None
@@ -73,7 +74,12 @@ class Document:
         return f"{self.source}:{line}" if (line := self.line(place)) else self.source
 
 
-def _explained(error: yaml.MarkedYAMLError) -> str:
+def _explained(error: yaml.MarkedYAMLError, nearby: bytes) -> str:
+    # What comes with text that was pasted from a web page or a chat.
+    if "\N{NO-BREAK SPACE}".encode() in nearby:
+        return "this line or the one before has a no-break space. Use a plain space."
+    if b"```" in nearby:
+        return "this is a Markdown fence, not YAML. Delete the lines with ```."
     if "'\\t'" in str(error.problem):
         return "YAML does not allow a tab here. Use spaces."
     if error.context and error.context_mark:

@@ -74,6 +74,8 @@ def test_values_mean_what_their_authors_mean(load):
         (HEAD + "- als\nmetrics: [ndcg@ten]", "4: k: should be a valid integer"),
         (HEAD + "- als\nplugins: [gone.py]", "4: there is no plugin file"),
         (HEAD + "\t- als", "3: YAML does not allow a tab here."),
+        ("seed:\xa00\n" + HEAD + "- als", "2: this line or the one before has a no-break space."),
+        ("```yaml\n" + HEAD + "- als\n```", "1: this is a Markdown fence"),
         (HEAD + "- !!python/object/apply:os.getcwd []", "3: a suite cannot use the YAML tag"),
         (HEAD + "- als\n---\nseed: 1", "5: a second YAML document"),
         (HEAD.encode() + b"- als # caf\xe9\n", "3: this is not UTF-8 text."),
