@@ -1,7 +1,7 @@
 """The names of the blocks, what each needs from the data, and the parameter that chooses them."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 from pydantic import field_validator
 
@@ -34,8 +34,8 @@ def _lack(block: Block, train: harness.Ratings) -> str | None:
 class FeatureAlgorithm(harness.Algorithm):
     """An algorithm over feature blocks. It starts with `Design.of(train, self.blocks(train), runtime)`."""
 
-    needs = ("ratings",)
-    requires = ("scipy.sparse",)
+    needs: ClassVar[tuple[Need, ...]] = ("ratings",)
+    requires: ClassVar[tuple[str, ...]] = ("scipy.sparse",)
 
     features: Literal["auto"] | list[Block] = harness.parameter(
         "auto",

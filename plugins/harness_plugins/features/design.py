@@ -120,7 +120,7 @@ def _partners(
 ) -> harness.Features:
     starts, (columns,) = group_by(owners, n_owners, [partners], runtime)
     counts = np.diff(starts)
-    values = np.repeat(1 / np.sqrt(np.maximum(counts, 1), dtype=np.float32), counts)
+    values = np.repeat((1 / np.sqrt(np.maximum(counts, 1))).astype(np.float32), counts)
     return one_group(group, labelled(group, partner_ids), starts, columns, values)
 
 

@@ -194,8 +194,13 @@ cdef class Kernel:
             n_rivals=len(descent.rivals),
         )
 
-    def run(self, const int64_t[:, ::1] tasks, float step, uint64_t seed, int64_t[::1] turns, double[::1] losses):
-        """One thread's share of the tasks: rows of (phase, start, stop), one for each slot in turn."""
+    def run(
+        self, const int64_t[:, ::1] tasks, float step, uint64_t seed, int64_t[::1] turns, double[::1] losses
+    ):
+        """One thread's share of the tasks: rows of (phase, start, stop), one for each slot in turn.
+
+        `turns` counts the tasks taken, and those finished.
+        """
         cdef State state = self.state
         cdef Slot slot
         cdef Task task
@@ -205,7 +210,9 @@ cdef class Kernel:
             ticket = take_ticket(&turns[0])
             while ticket < tasks.shape[0]:
                 number = ticket % state.n_slots
-                slot = Slot(number, stream(seed, ticket), &self.scratch[number, 0], &self.seen_by[number, 0], 0)
+                slot = Slot(
+                    number, stream(seed, ticket), &self.scratch[number, 0], &self.seen_by[number, 0], 0
+                )
                 task = Task(<Phase>tasks[ticket, 0], tasks[ticket, 1], tasks[ticket, 2], &self.visits[0])
                 wait_for(&turns[1], ticket - number)
                 perform_fast(state, self.shape, slot, task, &losses[number])

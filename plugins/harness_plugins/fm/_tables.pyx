@@ -1,12 +1,12 @@
 from libc.math cimport fabs
 from libc.stdint cimport int64_t
 
-from harness.native.vector cimport hot
+from harness.native.vector cimport LANES, hot
 from harness_plugins.fm.profiles cimport Shape, Table, extend, factors_length, profile_length, table_of
 
 
 def add_usage(features, const int64_t[:] repeats, Py_ssize_t start, Py_ssize_t stop, double[:, ::1] usage):
-    """For each feature, adds Σ1, Σx², Σ|x| and Σ|x|·‖x‖₁ over these rows, each row counted `repeats` times."""
+    """By feature, adds Σ1, Σx², Σ|x| and Σ|x|·‖x‖₁ over these rows, each counted `repeats` times."""
     cdef Table table = table_of(features)
     cdef Py_ssize_t row, entry, feature
     cdef double mass, size
@@ -52,6 +52,7 @@ def extend_profiles(
         n_rows == profiles.shape[0] == biases.shape[0]
         and len(features.names) == weights.shape[0] == factors.shape[0]
         and profile_length(shape) == profiles.shape[1]
+        and shape.width % LANES == 0
     ):
         raise ValueError("the features, the weights and the profiles do not fit each other")
     with nogil:

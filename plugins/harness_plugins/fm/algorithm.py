@@ -17,7 +17,7 @@ from harness_plugins.fm.weights import Settings
 _LOSS_FOR: dict[str, Loss] = {"ratings": "squared", "labels": "logistic", "implicit": "bpr"}
 _OUTPUT_OF: dict[Loss, harness.Output] = {"squared": "rating", "logistic": "probability", "bpr": "score"}
 # Above this, ids have enough rows of their own that the lists of partners add little but time and memory.
-_MOST_ROWS_FOR_PARTNERS = 20_000_000
+_MOST_ROWS_FOR_PARTNERS = 5_000_000
 _ITEM_BLOCKS = {"item", "raters"}
 # As a multiple of a constant prediction's loss.
 _RUNAWAY_LOSS = 100

@@ -92,7 +92,9 @@ class Descent:
         usage = Usage(*map(np.concatenate, zip(*usages, strict=True)))
         has_ids = "user" in design.blocks or "item" in design.blocks
         shared = self.settings.start(usage, "beside" if has_ids else "alone", self.runtime)
-        shared.scalars["brakes"][-1] = 0, INTERCEPT_CURVATURE * HABITS[self.settings.loss].curvature, 0, 0
+        intercept = shared.scalars["brakes"][-1]
+        intercept[:] = 0
+        intercept["curvature"] = INTERCEPT_CURVATURE * HABITS[self.settings.loss].curvature
         if self.settings.loss == "logistic":
             positives = train.mean * len(train)
             shared.scalars["weight"][-1] = log((positives + 1) / (len(train) - positives + 1))

@@ -33,12 +33,30 @@ class Habits(NamedTuple):
         return {"beside": self.beside, "alone": self.alone}.get(role, self.ids)
 
 
-_BESIDE = Penalty(8, 0, 2.5, 0.05)
 HABITS: dict[Loss, Habits] = {
-    "squared": Habits(0.03, 0.02, 1, Penalty(2, 1.4, 0.33, 0.027), _BESIDE, Penalty(2.5, 0, 0.6, 0.02)),
-    "logistic": Habits(0.15, 0.1, 0.25, Penalty(2.5, 0, 0.75, 0.01), _BESIDE, Penalty(2.5, 0, 0.25, 0.02)),
+    "squared": Habits(
+        first_step=0.03,
+        init_std=0.02,
+        curvature=1,
+        ids=Penalty(2, 1.4, 0.33, 0.027),
+        beside=Penalty(8, 0, 2.5, 0.03),
+        alone=Penalty(2.5, 0, 0.6, 0.02),
+    ),
+    "logistic": Habits(
+        first_step=0.15,
+        init_std=0.1,
+        curvature=0.25,
+        ids=Penalty(2.5, 0, 0.75, 0.01),
+        beside=Penalty(8, 0, 2.5, 0.03),
+        alone=Penalty(2.5, 0, 0.25, 0.02),
+    ),
     "bpr": Habits(
-        0.2, 0.02, 0.25, Penalty(1, 0, 0.05, 0.01), Penalty(1, 0, 0.5, 0.01), Penalty(1, 0, 0.05, 0.01)
+        first_step=0.2,
+        init_std=0.02,
+        curvature=0.25,
+        ids=Penalty(1, 0, 0.05, 0.01),
+        beside=Penalty(1, 0, 0.5, 0.01),
+        alone=Penalty(1, 0, 0.05, 0.01),
     ),
 }
 #: The last epoch's step as a share of the first's.
@@ -50,12 +68,14 @@ class Brakes(NamedTuple):
 
     curvature: tuple[float, float]
     damping: tuple[float, float]
+    #: Gradients no larger than noise of this variance add no damping, which keeps ids close to plain SGD.
+    allowance: float = 0
 
 
 BRAKES: dict[Role, Brakes] = {
-    "user": Brakes((0.5, 0.1), (0, 0)),
-    "item": Brakes((1, 0.1), (0, 0.003)),
-    "beside": Brakes((1.5, 0.1), (0.02, 0.1)),
+    "user": Brakes((5, 0.05), (0, 0)),
+    "item": Brakes((4, 0.1), (0, 0.025), allowance=2),
+    "beside": Brakes((2, 0.2), (0.02, 0.07)),
     "alone": Brakes((1.5, 0.1), (0.005, 0.02)),
 }
 #: The intercept is in every row, and shares every common error with the other weights.

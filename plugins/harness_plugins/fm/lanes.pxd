@@ -7,7 +7,8 @@ cdef extern from *:
       typedef float fm_pack __attribute__((vector_size(32), aligned(4)));
       typedef float fm_half __attribute__((vector_size(16), aligned(4)));
       static inline float fm_across(const fm_pack* p) {
-        fm_half four = (fm_half){(*p)[0], (*p)[1], (*p)[2], (*p)[3]} + (fm_half){(*p)[4], (*p)[5], (*p)[6], (*p)[7]};
+        fm_half four = {(*p)[0], (*p)[1], (*p)[2], (*p)[3]};
+        four += (fm_half){(*p)[4], (*p)[5], (*p)[6], (*p)[7]};
         four += (fm_half){four[2], four[3], four[2], four[3]};
         return four[0] + four[1];
       }

@@ -1,4 +1,4 @@
-# The losses of a batch of rows at once. Plain arithmetic vectorises, and gives the same bits on any C library.
+# The losses of a batch of rows. Unlike exp and log, plain arithmetic vectorises and rounds alike everywhere.
 
 from harness_plugins.fm.lanes cimport add, add_product, clear
 

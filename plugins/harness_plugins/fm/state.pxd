@@ -11,10 +11,12 @@ from harness_plugins.fm.profiles cimport Shape, Table, extend, factors_length, r
 # What governs the steps of a weight, or of a feature's factors.
 cdef struct Brakes:
     float penalty
-    # Half the second derivative that one row is expected to add.
+    # The second derivative that one row is expected to add.
     float curvature
     float damping
-    # AdaGrad's sum of squared gradients.
+    # The squared gradient that one row's noise may account for.
+    float allowance
+    # AdaGrad's sum of squared gradients, beyond the allowance.
     float squares
 
 
@@ -116,7 +118,9 @@ cdef inline void retract_row(
     cdef float x
     for entry in range(block.table.starts[row], block.table.starts[row + 1]):
         feature, x = block.first + block.table.columns[entry], block.table.values[entry]
-        retract(shape, profile, pull, tally.pull, x, s.shared.factors + feature * length, pulls + feature * length)
+        retract(
+            shape, profile, pull, tally.pull, x, s.shared.factors + feature * length, pulls + feature * length
+        )
         tallies[feature].pull += x * tally.pull
         tallies[feature].rows += tally.rows
 
@@ -125,27 +129,32 @@ cdef inline float shortened(const Brakes* brakes, float step, float rows) noexce
     """The step for the summed gradient of many rows.
 
     Taken one by one, each SGD step would have lessened the errors of the next. The curvature allows for
-    that, and AdaGrad's damping for a curvature that was larger than expected.
+    that, and AdaGrad's damping for a curvature that is larger than expected.
     """
     return step / (<float>1 + step * brakes.curvature * rows + brakes.damping * sqrtf(brakes.squares))
+
+
+cdef inline float kept(const Brakes* brakes, float step, float rows) noexcept nogil:
+    """The share of a parameter that the penalty leaves. In this form no penalty can overshoot zero."""
+    return <float>1 / (<float>1 + step * brakes.penalty * rows)
 
 
 cdef inline void take_step(
     const Weights* weights, Py_ssize_t n, const float* pull, Tally tally, float step, Py_ssize_t length
 ) noexcept nogil:
-    """θ = (θ + γ·pull) / (1 + γ·λ·rows), which no penalty can make overshoot."""
     cdef Scalars* own = weights.scalars + n
-    cdef float one = 1, keep
-    cdef float weight_step = shortened(&own.of_weight, step, tally.rows)
-    own.weight = (own.weight + weight_step * tally.pull) / (one + weight_step * own.of_weight.penalty * tally.rows)
-    step = shortened(&own.of_factors, step, tally.rows)
-    keep = one / (one + step * own.of_factors.penalty * tally.rows)
-    mix(weights.factors + n * length, keep, pull, keep * step, length)
+    cdef float stride = shortened(&own.of_weight, step, tally.rows)
+    own.weight = (own.weight + stride * tally.pull) * kept(&own.of_weight, stride, tally.rows)
+    stride = shortened(&own.of_factors, step, tally.rows)
+    cdef float keep = kept(&own.of_factors, stride, tally.rows)
+    mix(weights.factors + n * length, keep, pull, keep * stride, length)
 
 
 cdef inline void take_damped_step(
     const Weights* weights, Py_ssize_t n, const float* pull, Tally tally, float step, Py_ssize_t length
 ) noexcept nogil:
-    weights.scalars[n].of_weight.squares += tally.pull * tally.pull
-    weights.scalars[n].of_factors.squares += inner(pull, pull, length)
+    cdef Scalars* own = weights.scalars + n
+    cdef float zero = 0
+    own.of_weight.squares += max(zero, tally.pull * tally.pull - own.of_weight.allowance * tally.rows)
+    own.of_factors.squares += max(zero, inner(pull, pull, length) - own.of_factors.allowance * tally.rows)
     take_step(weights, n, pull, tally, step, length)

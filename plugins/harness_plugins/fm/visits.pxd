@@ -62,12 +62,14 @@ cdef inline void draw_rivals(
 
 
 cdef inline void add_scores(
-    const State* s, const int32_t* items, Py_ssize_t count, const float* queries, Py_ssize_t spacing,
-    float sign, float* scores, Py_ssize_t length,
+    const State* s, Py_ssize_t slot, const int32_t* items, Py_ssize_t count, const float* queries,
+    Py_ssize_t spacing, float sign, float* scores, Py_ssize_t length,
 ) noexcept nogil:
+    cdef const float* pulls = s.item_sums.pulls + slot * s.item_sums.count * length
     cdef Py_ssize_t n
     cdef float product
     for n in range(count):
+        prefetch_row(pulls + items[n] * length, length)
         product = inner(queries + n * spacing, s.items.profiles + items[n] * length, length)
         scores[n] += sign * (s.items.biases[items[n]] + product)
 
@@ -122,9 +124,9 @@ cdef inline float pass_batch(
             assign(queries + n * length, v.user, 1, length)
             bias = extend_by_row(s, shape, &s.row_block, rows.numbers[n], queries + n * length)
             batch.scores[n] += bias_share * bias
-    add_scores(s, rows.items, count, queries, spacing, 1, batch.scores, length)
+    add_scores(s, slot, rows.items, count, queries, spacing, 1, batch.scores, length)
     if pairwise:
-        add_scores(s, rows.rivals, count, queries, spacing, -1, batch.scores, length)
+        add_scores(s, slot, rows.rivals, count, queries, spacing, -1, batch.scores, length)
 
     if s.loss == SQUARED:
         judge_squared(batch)

@@ -12,7 +12,9 @@ from harness_plugins.fm import _tables
 from harness_plugins.fm.habits import BRAKES, HABITS, Loss, Role
 
 # These mirror Scalars and Brakes in state.pxd. Of a feature's two brakes, the first is its weight's.
-_BRAKES = np.dtype([(name, np.float32) for name in ("penalty", "curvature", "damping", "squares")])
+_BRAKES = np.dtype(
+    [(name, np.float32) for name in ("penalty", "curvature", "damping", "allowance", "squares")]
+)
 SCALARS = np.dtype([("weight", np.float32), ("brakes", _BRAKES, 2)])
 
 _ENTRIES_PER_TASK = 1 << 22
@@ -79,6 +81,7 @@ class Settings:
         bound = HABITS[self.loss].curvature * usage.company * usage.size / rows
         brakes["curvature"] = np.outer(bound, BRAKES[role].curvature)
         brakes["damping"] = np.outer(usage.company, BRAKES[role].damping)
+        brakes["allowance"] = BRAKES[role].allowance
         return Weights(scalars, self._factors(usage, role, runtime))
 
     def _factors(self, usage: Usage, role: Role, runtime: harness.Runtime) -> NDArray[np.float32]:

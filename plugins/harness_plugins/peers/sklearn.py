@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pkgutil import resolve_name
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -48,7 +48,7 @@ class EstimatorModel(harness.Model):
 class EstimatorAdapter(FeatureAlgorithm):
     """For libraries with scikit-learn's interface."""
 
-    requires = ("scipy.sparse", "sklearn.base")
+    requires: ClassVar[tuple[str, ...]] = ("scipy.sparse", "sklearn.base")
     install = "recsys-harness[peers]"
 
     @abstractmethod
