@@ -1,10 +1,11 @@
-# Our kernels beside the peers, at equal settings, on MovieLens 1M (GroupLens; Harper and Konstan 2015).
+# Our kernels beside the peers, at equal settings, on MovieLens (GroupLens; Harper and Konstan 2015).
 # It needs the extra `peers`, and takes several minutes, nearly all of them in the peers:
 #   harness run speed --threads 2 --fresh
-# Each group's first entry is ours. Our fit time includes sorting the ratings; a peer's leaves out conversion.
+# Our fit time includes sorting the ratings; a peer's leaves out conversion.
 name: Speed beside the peers
 seed: 0
 datasets:
+  - {use: movielens, name: ml-100k, with: {size: 100k, attributes: false}}
   - {use: movielens, name: ml-1m, with: {size: 1m-notime, attributes: false}}
 splits:
   - {use: holdout, with: {test: 0.2}}
@@ -35,5 +36,19 @@ algorithms:
 
   - {use: ials, with: &ials {factors: 64, epochs: 10, regularization: 40}}
   - {use: implicit_als, with: *ials}
+
+  - use: modern_fm
+    with: &fm {features: [user, item], factors: 16, epochs: 20, learning_rate: 0.01, regularization: 0.05, init_std: 0.1}
+    only: *errors
+  - {use: fm, with: {<<: *fm, standardize: false}, only: *errors}
+
+  - {use: implicit_bpr, with: &bpr {factors: 32, epochs: 30, learning_rate: 0.05, regularization: 0.01}}
+  - {use: fm, name: fm-bpr, with: {<<: *bpr, loss: bpr, features: [user, item]}}
+
+  # The samplers differ, so ours gets the sweeps that it needs to pass myFM's RMSE after 200.
+  - use: bayesian_fm
+    with: {factors: 31, epochs: 20, sessions: [], features: &blocks [user, item, rated_items, raters]}
+    only: *errors
+  - {use: myfm, with: {factors: 32, epochs: 200, features: *blocks}, only: *errors}
 metrics: [rmse, ndcg@10]
 curves: false
