@@ -61,7 +61,7 @@ def test_links_lead_somewhere_and_suites_are_valid(page):
             ]
     for language, _, code in blocks(page):
         part = Document.parse(code.encode(), page).value if language == "yaml" else None
-        if isinstance(part, dict) and not part.keys() & {"plugins", "thresholds", "jobs"}:
+        if isinstance(part, dict) and not part.keys() & {"plugins", "thresholds", "with"}:
             try:
                 load_suite({"datasets": ["netflix_like"], "algorithms": ["baseline"]} | part)
             except harness.InputError as error:

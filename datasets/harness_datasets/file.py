@@ -9,6 +9,8 @@ from harness.data import reading
 class File(reading.ReadOptions, harness.Dataset):
     """Your own ratings: delimited text, JSON Lines, Parquet, Excel, libFM or the Netflix Prize layout."""
 
+    settled = True
+
     path: Path = harness.parameter(..., "The file, or a folder in the Netflix Prize layout.")
 
     def load(self, runtime: harness.Runtime) -> harness.Data:

@@ -69,6 +69,8 @@ _FOLDS_100K = 5
 class MovieLens(harness.Dataset):
     """Film ratings collected by GroupLens (Harper and Konstan 2015), for research use."""
 
+    settled = True
+
     size: Literal["100k", "1m", "1m-notime", "10m", "20m", "25m", "32m", "latest-small"] = harness.parameter(
         "100k", "Which release. In 100k, the split `given` is u1 to u5. 1m-notime is 1m without its times."
     )

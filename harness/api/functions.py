@@ -6,6 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from harness.api.arguments import ratings_from, runtime_of, whole_number
 from harness.api.recommender import Recommender, train_recommender
 from harness.data import reading
 from harness.data.ratings import Ratings
@@ -13,16 +14,12 @@ from harness.errors import InputError, ModelError
 from harness.evaluation.settings import Procedure
 from harness.execution.publish import check_writable, publish
 from harness.execution.run import run_suite
-from harness.execution.system import usable_cores
-from harness.native import Runtime
 from harness.plugin.algorithm import Algorithm
 from harness.plugin.registry import Registry
 from harness.results.records import Results
 from harness.suite.bundled import names_a_suite
 from harness.suite.default import dataset_entry, default_suite, read_any, with_loaded
-from harness.suite.document import Document
 from harness.suite.load import choose, read_suite, resolve
-from harness.suite.problems import Problems
 
 
 def load(source: Any, **options: Any) -> Ratings:
@@ -30,11 +27,7 @@ def load(source: Any, **options: Any) -> Ratings:
 
     `options` are those of the `file` data set, such as `columns`, `scale` or `context`.
     """
-    problems = Problems(Document({}, "harness.load"), Path.cwd())
-    checked = problems.validate(reading.ReadOptions, options, ())
-    problems.raise_any()
-    assert checked is not None
-    return read_any(source, checked).ratings
+    return ratings_from(source, options)
 
 
 def run(
@@ -63,12 +56,13 @@ def run(
     else:
         resolved, _ = default_suite(suite, options)
     if out is not None:
-        check_writable(Path(out))
+        out = Path(out).expanduser()
+        check_writable(out, resolved)
     results = run_suite(
         resolved,
         command=f"harness.run({str(suite)!r})" if isinstance(suite, str | PathLike) else "harness.run(...)",
-        threads=threads and runtime_of(0, threads).threads,
-        jobs=jobs,
+        threads=None if threads is None else whole_number("threads", threads, 1),
+        jobs=whole_number("jobs", jobs, 1),
         scheduler=scheduler,
         fresh=fresh,
     )
@@ -90,9 +84,3 @@ def fit(
             "harness.fit takes an algorithm's name and its parameters, or an Algorithm object alone."
         )
     return train_recommender(name, algorithm, Procedure(), {}, load(ratings), runtime_of(seed, threads))
-
-
-def runtime_of(seed: int, threads: int | None) -> Runtime:
-    if seed < 0 or (threads is not None and threads < 1):
-        raise InputError("the seed must be 0 or more, and threads 1 or more.")
-    return Runtime(seed, threads or len(usable_cores()))

@@ -29,7 +29,6 @@ def write_model(path: Path, algorithm: str, saved: Stored) -> None:
         "written_by": metadata.version("recsys-harness"),
     }
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
         write_archive(path, header, saved)
     except TypeError as error:
         raise InputError(f"{path}: a model of '{algorithm}' cannot be saved, since {error}.") from None

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from harness.api.arguments import column_of, ratings_from, table_of, whole_number
 from harness.api.model_file import read_model, write_model
 from harness.api.spare import with_empty_row, with_spares
 from harness.data import reading
@@ -85,9 +86,9 @@ class Recommender(Stored):
         exclude_seen: bool = True,
     ) -> pd.DataFrame:
         """Each user's n best items, as rows of user, rank, item and unclipped score. By default, for all."""
-        if not self.catalog.has_ids or n < 1:
-            raise InputError("recommend needs a model with items, and an n of 1 or more.")
-        users = _listed(self.users if users is None else users)
+        if not self.catalog.has_ids:
+            raise InputError("this model is of a plain feature table, which has no items to recommend.")
+        n, users = whole_number("n", n, 1), column_of("users", self.users if users is None else users)
         queries = self._queries(users, None, times, context)
         spare = len(self.catalog.item_ids) - 1
         seen = SparseRows(*self.seen) if exclude_seen else None
@@ -115,10 +116,10 @@ class Recommender(Stored):
         matrix = np.empty((n_users, n_items))
         step = max(1, 2**20 // n_items)
         for first in range(0, n_users, step):
-            users, items = np.indices(matrix[first : first + step].shape).reshape(2, -1)
+            users, items = np.indices(matrix[first : first + step].shape, np.int32).reshape(2, -1)
             queries = replace(self.last.take(first + users), items=items)
             matrix[first : first + step] = self._clipped(self._scores(queries)).reshape(-1, n_items)
-        if keep_known:
+        if keep_known and self.output != "score":
             starts, items, values = self.seen
             matrix[np.repeat(np.arange(n_users + 1), np.diff(starts)), items] = values
         return pd.DataFrame(matrix, pd.Index(self.users, name="user"), pd.Index(self.items, name="item"))
@@ -136,8 +137,7 @@ class Recommender(Stored):
 
         `ratings` and `options` are as for `harness.load`. Ratings of unknown items are left out.
         """
-        settings = reading.ReadOptions.model_validate({"feedback": self.catalog.feedback} | options)
-        new = ratings if isinstance(ratings, Ratings) else reading.read(ratings, settings).ratings
+        new = ratings_from(ratings, options, self.catalog.feedback)
         items = reading.id_numbers(self.catalog.item_ids, new.catalog.item_ids.to_arrow())[new.items]
         known = items >= 0
         if not known.any():
@@ -160,7 +160,7 @@ class Recommender(Stored):
 
     def save(self, path: str | PathLike[str]) -> None:
         """Writes one file, which holds the training ratings too, for leaving seen items out."""
-        write_model(Path(path), self.algorithm, self)
+        write_model(Path(path).expanduser(), self.algorithm, self)
 
     def _times_of_new(self, new: Ratings, known: NDArray[np.bool_]) -> NDArray[np.int64] | None:
         if self.last.times is None:
@@ -169,16 +169,15 @@ class Recommender(Stored):
 
     def _queries(self, users: Any, items: Any, times: Any, context: Any) -> Queries:
         columns: dict[str, Any] = {
-            "users": _numbers(self.catalog.user_ids, users),
-            "items": _numbers(self.catalog.item_ids, items),
+            "users": _numbers(self.catalog.user_ids, "users", users),
+            "items": _numbers(self.catalog.item_ids, "items", items),
         }
         if times is not None:
-            columns["times"] = reading.times_of(_listed(times))
+            columns["times"] = reading.times_of(column_of("times", times))
         if context is not None:
             if self.last.features is None:
                 raise InputError("the model was trained without context.")
-            table = {name: _listed(column) for name, column in context.items()}
-            columns["features"] = reading.context_of(table, self.last.features)
+            columns["features"] = reading.context_of(table_of(context), self.last.features)
         lengths = {name: len(column) for name, column in columns.items() if len(column) != 1}
         if len(set(lengths.values())) > 1:
             raise InputError(f"the arguments differ in length: {lengths}.")
@@ -202,8 +201,8 @@ class Recommender(Stored):
 
 def load_model(path: str | PathLike[str], plugins: Iterable[str | PathLike[str]] = ()) -> Recommender:
     """Reads what `save` wrote. `plugins` are the files that define the model, if no package does."""
-    Registry(Path(file).absolute() for file in plugins)
-    return read_model(Path(path), Recommender)
+    Registry(Path(file).absolute() for file in column_of("plugins", plugins))
+    return read_model(Path(path).expanduser(), Recommender)
 
 
 def train_recommender(
@@ -234,13 +233,9 @@ def train_recommender(
     return recommender
 
 
-def _listed(values: Any) -> Any:
-    return values if pd.api.types.is_list_like(values) else [values]
-
-
-def _numbers(ids: Ids, values: Any) -> NDArray[np.int32]:
+def _numbers(ids: Ids, name: str, values: Any) -> NDArray[np.int32]:
     spare = np.int32(len(ids) - 1)
     if values is None:
         return np.array([spare])
-    numbers = reading.id_numbers(ids, _listed(values))
+    numbers = reading.id_numbers(ids, column_of(name, values))
     return np.where(numbers < 0, spare, numbers)

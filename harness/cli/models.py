@@ -1,9 +1,10 @@
 """`harness fit` and `harness recommend`."""
 
 import sys
-from contextlib import nullcontext
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TextIO
 
 import typer
 
@@ -35,17 +36,18 @@ def fit(
     read_options: dict[str, Any],
 ) -> None:
     """Train the winner of a run, or a named algorithm, on all the data, and save the model."""
-    from harness.api.functions import runtime_of
+    from harness.api.arguments import runtime_of
     from harness.api.model_file import check_replaceable
     from harness.api.recommender import train_recommender
     from harness.evaluation.settings import Procedure
-    from harness.execution.plan import load_dataset
+    from harness.execution.loading import data_fingerprint, load_dataset
     from harness.plugin.algorithm import Algorithm
     from harness.plugin.faults import plugin_faults
+    from harness.suite.default import IN_MEMORY
     from harness.suite.load import choose, with_default_metrics
 
     check_replaceable(out)
-    suite, algorithm = _suite_and_label(source, algorithm, dataset, read_options)
+    suite, algorithm, fingerprints = _suite_and_label(source, algorithm, dataset, read_options)
     datasets = {chosen.label: chosen for chosen in suite.datasets}
     if dataset is None and len(datasets) > 1:
         raise InputError(f"{source} has several data sets. Give --dataset, one of: {', '.join(datasets)}.")
@@ -60,7 +62,18 @@ def fit(
     plugin = choose(suite.registry, Algorithm, use, parameters).plugin
 
     runtime = runtime_of(suite.settings.seed, threads)
-    ratings = load_dataset(datasets[dataset or next(iter(datasets))], runtime).ratings
+    chosen = datasets[dataset or next(iter(datasets))]
+    if getattr(chosen.plugin, "path", Path()).name == IN_MEMORY.name:
+        raise InputError(f"{source} ran on data in memory. Train on it in Python: harness.fit('{use}', data)")
+    data = load_dataset(chosen, runtime)
+    if fingerprints and fingerprints[chosen.label] != data_fingerprint(data):
+        typer.echo(
+            f"'{chosen.label}' has changed since that run, whose scores are for the earlier rows.", err=True
+        )
+    ratings = data.ratings
+    # Tuning looks ahead in time if the comparison did.
+    by_time = all("times" in split.plugin.needs for split in suite.splits if split.runs_on(chosen.label))
+    procedure = procedure.model_copy(update={"by_time": by_time and ratings.times is not None})
     offered = with_default_metrics(suite, [ratings.catalog.feedback]).metrics
     metrics = {each.label: each.plugin for each in (row.measured_by(offered) if row else offered)}
     typer.echo(f"Training {algorithm} on all {len(ratings):,} rows.", err=True)
@@ -72,7 +85,8 @@ def fit(
 
 def _suite_and_label(
     source: Path, algorithm: str | None, dataset: str | None, read_options: dict[str, Any]
-) -> tuple["Suite", str]:
+) -> tuple["Suite", str, dict[str, str]]:
+    """With the fingerprint of each data set that the run saw, if `source` is a run."""
     from harness.report.leaderboard import winner
     from harness.results.files import RESULTS_FILE, load_results
     from harness.suite.document import Document
@@ -84,12 +98,17 @@ def _suite_and_label(
                 f"{source} is a run, whose data is read as it was then. Leave out the reading options."
             )
         results = load_results(source)
-        return resolve(Document(results.suite, str(source)), source), algorithm or winner(results, dataset)
+        suite = resolve(Document(results.suite, str(source)), source)
+        return (
+            suite,
+            algorithm or winner(results, dataset),
+            {each.name: each.fingerprint for each in results.datasets},
+        )
     if algorithm is None:
         raise InputError(
             f"{source} is not a run, so it has no winner. Give --algorithm, or `harness run` it first."
         )
-    return suite_for(source, read_options)[0], algorithm
+    return suite_for(source, read_options)[0], algorithm, {}
 
 
 def recommend(
@@ -121,7 +140,7 @@ def recommend(
                 f"The model does not know the user '{user}', who gets the list for a new user.", err=True
             )
     users = users or recommender.users
-    with out.open("w", encoding="utf-8", newline="") if out else nullcontext(sys.stdout) as stream:
+    with _output(out) as stream:
         for first in range(0, len(users), _USERS_AT_A_TIME):
             lists = recommender.recommend(
                 users[first : first + _USERS_AT_A_TIME], n, exclude_seen=not keep_seen
@@ -131,8 +150,20 @@ def recommend(
             lists.to_csv(stream, header=not first, index=False, float_format="%.6g", lineterminator="\n")
 
 
+@contextmanager
+def _output(path: Path | None) -> Iterator[TextIO]:
+    """A file is replaced only once the new one is whole."""
+    from harness.data.durable import replacing
+
+    if path is None:
+        yield sys.stdout
+        return
+    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
+        yield stream
+
+
 def _holds_recommendations(path: Path) -> bool:
     if not path.is_file():
-        return not path.is_dir()
+        return False
     with path.open("rb") as file:
-        return file.readline(100).strip() in (b"", b"user,rank,item,score")
+        return file.read(20) in (b"", b"user,rank,item,score")

@@ -6,31 +6,45 @@ from itertools import count
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn, TimeElapsedColumn
+from rich.table import Column
 
 from harness.execution.run import Observer
 from harness.results.records import DatasetRecord, Trial
 
 
+class _Log(Console):
+    def on_broken_pipe(self) -> None:
+        """The run goes on when nobody reads its progress any more."""
+        self.quiet = True
+
+
 @contextmanager
 def watching() -> Iterator[Observer]:
-    console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+    console = _Log(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
     if not console.is_interactive:
         yield _Lines(console)
         return
     columns = (
-        TextColumn("{task.description}", markup=False),
-        BarColumn(),
+        TextColumn("{task.description}", markup=False, table_column=Column(no_wrap=True, ratio=2)),
+        BarColumn(None, table_column=Column(ratio=1)),
         MofNCompleteColumn(),
         TimeElapsedColumn(),
     )
     # Redrawn seldom, since it takes time from the cores that are being measured.
-    with Progress(*columns, console=console, transient=True, refresh_per_second=4) as bars:
+    with Progress(*columns, console=console, transient=True, expand=True, refresh_per_second=4) as bars:
         yield _Bars(bars)
 
 
 def _title(trial: Trial) -> str:
     repeat = f" repeat {trial.repeat}" if trial.repeat else ""
     return f"{trial.dataset} {trial.split} fold {trial.fold}{repeat}: {trial.algorithm}"
+
+
+def _outcome(trial: Trial) -> str:
+    if trial.status != "ok":
+        return ": ".join([trial.status, *(trial.error or "").splitlines()[:1]])
+    scores = [f"{name} {score:.4f}" for name, score in trial.metrics.items() if score is not None]
+    return ", ".join([*scores[:1], f"fit {trial.fit_seconds:.3g} s", *["cached"] * trial.cached])
 
 
 def _counted(number: int, noun: str) -> str:
@@ -65,12 +79,7 @@ class _Lines(Observer):
         )
 
     def finished(self, trial: Trial) -> None:
-        if trial.status == "ok":
-            scores = [f"{name} {score:.4f}" for name, score in trial.metrics.items() if score is not None]
-            outcome = ", ".join([*scores[:1], f"fit {trial.fit_seconds:.3g} s", *["cached"] * trial.cached])
-        else:
-            outcome = f"{trial.status}: {(trial.error or '').splitlines()[0]}"
-        self._console.print(f"[{next(self._numbers)}/{self._total}] {_title(trial)}: {outcome}")
+        self._console.print(f"[{next(self._numbers)}/{self._total}] {_title(trial)}: {_outcome(trial)}")
 
 
 class _Bars(_Lines):
@@ -95,4 +104,6 @@ class _Bars(_Lines):
     def finished(self, trial: Trial) -> None:
         if (bar := self._running.pop(_title(trial), None)) is not None:
             self._bars.remove_task(bar)
+        if trial.status not in ("ok", "interrupted"):
+            self._console.print(f"{_title(trial)}: {_outcome(trial)}", style="red")
         self._bars.advance(self._overall)

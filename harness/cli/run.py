@@ -36,12 +36,12 @@ def run(
 ) -> None:
     """Run a suite, or the default comparison on a file of ratings, and write its reports."""
     from harness.cli.progress import watching
-    from harness.execution.publish import check_writable, publish
+    from harness.execution.publish import check_writable, claim, default_folder, publish
     from harness.execution.run import Interrupted, run_suite
 
     suite, suite_text = suite_for(source, read_options)
-    folder = out or Path("reports", source.absolute().stem.strip(".") or "run")
-    check_writable(folder)
+    folder = out or default_folder(source)
+    check_writable(folder, suite)
     command = shlex.join(["harness", *sys.argv[1:]])
     stopped = False
     try:
@@ -63,6 +63,8 @@ def run(
             raise typer.Exit(INTERRUPTED) from None
         typer.echo("Stopped. Writing a report of what finished; run again to do the rest.", err=True)
     published = publish(results, folder, suite.reporters, suite_text=suite_text)
+    if out is None:
+        claim(folder, source)
     _show(results, folder, published)
     raise typer.Exit(INTERRUPTED if stopped else int(bool(results.failures or published.failures)))
 

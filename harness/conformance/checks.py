@@ -58,7 +58,7 @@ class Check:
             self.test(_trainer(algorithm))
         except NotApplicable:
             raise
-        except Exception as error:
+        except (Exception, SystemExit) as error:
             # Inputs are always read-only, so a write stops whichever check comes to it.
             broken = read_only_inputs if "read-only" in str(error) else self.test
             raise Failed(f"{described(error)}\n{inspect.getdoc(broken)}") from error
@@ -162,7 +162,8 @@ def survives_saving(trainer: Trainer) -> None:
     except TypeError as reason:
         raise NotApplicable(f"the model cannot be saved, since {reason}") from None
     restored = unpack(outline, copy.deepcopy(arrays))
-    _expect_same(*(_answers(each, trainer.test.queries) for each in (model, restored)), "after loading")
+    queries = trainer.test.queries
+    _expect_same(_answers(model, queries), _answers(restored, queries), "after loading")
 
 
 CHECKS = [

@@ -1,14 +1,13 @@
 """A Stored object in one file: a zip of a JSON outline and .npy arrays, which loads without pickle."""
 
 import json
-import uuid
 import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from harness.data.durable import put_in_place, writing_to
+from harness.data.durable import replacing
 from harness.data.stored import pack, unpack
 
 #: What reading a truncated, altered or foreign file may raise.
@@ -18,17 +17,12 @@ DAMAGE = (zipfile.BadZipFile, EOFError, LookupError, ValueError, TypeError, Attr
 def write_archive(path: Path, header: dict[str, Any], value: object) -> None:
     """The file is replaced whole, or not at all."""
     outline, arrays = pack(value)
-    partial = path.with_name(f".{uuid.uuid4().hex}.partial")
-    try:
-        with writing_to(path), zipfile.ZipFile(partial, "x") as archive:
-            archive.writestr("header.json", json.dumps(header))
-            archive.writestr("outline.json", json.dumps({"arrays": len(arrays), "value": outline}))
-            for position, array in enumerate(arrays):
-                with archive.open(f"{position}.npy", "w", force_zip64=True) as member:
-                    np.lib.format.write_array(member, array, allow_pickle=False)
-        put_in_place(partial, path)
-    finally:
-        partial.unlink(missing_ok=True)
+    with replacing(path) as draft, zipfile.ZipFile(draft, "x") as archive:
+        archive.writestr("header.json", json.dumps(header))
+        archive.writestr("outline.json", json.dumps({"arrays": len(arrays), "value": outline}))
+        for position, array in enumerate(arrays):
+            with archive.open(f"{position}.npy", "w", force_zip64=True) as member:
+                np.lib.format.write_array(member, array, allow_pickle=False)
 
 
 def read_header(path: Path) -> Any:

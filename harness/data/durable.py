@@ -1,6 +1,7 @@
 """Writing files so that a failure harms nothing, and says where it happened."""
 
 import os
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +15,19 @@ def writing_to(place: Path) -> Iterator[None]:
     except OSError as error:
         error.filename = error.filename or str(place)
         raise
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """A path to write, which takes the target's place if all goes well."""
+    draft = target.with_name(f".{uuid.uuid4().hex}.partial")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with writing_to(target):
+            yield draft
+            put_in_place(draft, target)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def put_in_place(finished: Path, target: Path) -> None:

@@ -1,8 +1,8 @@
 """The rows that algorithms train on and are asked about."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Literal, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -59,7 +59,7 @@ class Queries(Stored):
             raise ValueError("every column must have the same number of rows")
 
     def _columns(self) -> dict[str, NDArray[np.generic] | Features]:
-        columns = {field.name: getattr(self, field.name) for field in fields(self)}
+        columns = {each.name: getattr(self, each.name) for each in fields(self)}
         return {name: part for name, part in columns.items() if isinstance(part, np.ndarray | Features)}
 
     def __len__(self) -> int:
@@ -87,6 +87,8 @@ class Ratings(Queries):
 
     values: NDArray[np.float32]
     catalog: Catalog
+    #: On what `harness.load` returns: the whole Data, whose log a split by time needs. Copies drop it.
+    origin: Any = field(default=None, init=False, repr=False)
 
     def __post_init__(self) -> None:
         freeze_columns(self, values=np.float32)

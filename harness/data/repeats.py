@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.data import _repeats
-from harness.data.loaded import RepeatPolicy
+from harness.data.loaded import Data, RepeatPolicy
 from harness.data.ratings import Ratings
 from harness.native import Runtime, balanced_bounds, group_by
 
@@ -32,6 +32,16 @@ def settle(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) 
     times, users, items, merged = runtime.map(taken, len(columns))
     features = rows.features and rows.features.take(kept)
     return replace(rows, users=users, items=items, values=merged, times=times, features=features)
+
+
+def settled(data: Data, runtime: Runtime | None = None) -> Data:
+    """Data from code, held to the readers' rule, so that no random split has a pair on both sides."""
+    rows = data.ratings
+    if data.history is not None or data.given or rows.features is not None:
+        return data
+    policy: RepeatPolicy = "sum" if rows.catalog.feedback == "implicit" else data.repeat_policy
+    distinct = settle(rows, policy, runtime)
+    return data if distinct is rows else replace(data, ratings=distinct, history=rows, repeat_policy=policy)
 
 
 def superseded(

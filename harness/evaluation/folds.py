@@ -15,27 +15,40 @@ from harness.native import Runtime
 from harness.plugin.dataset import Split
 
 
-def folds_of(split: Split, data: Data, runtime: Runtime, first: int = 0) -> Iterator[tuple[Ratings, Ratings]]:
-    """The training and test rows of each fold from `first` on. Raises InputError if there are none."""
+def folds_of(split: Split, data: Data, runtime: Runtime) -> Iterator[tuple[Ratings, Ratings]]:
+    """The training and test rows of each fold. Raises InputError if the split cannot give them."""
+    return (sides_of(fold, split, data, runtime) for fold in masks_of(split, data, runtime))
+
+
+def masks_of(split: Split, data: Data, runtime: Runtime) -> Iterator[Fold]:
     name = f"the split {type(split).__name__}"
     if reason := split.refusal(data):
         raise InputError(f"{name} cannot cut this data: {reason}.")
-    # Settling repeats before a cut in time would let the future decide what the past holds.
-    history = data.history if "times" in split.needs else None
-    shown = data if history is None else Data(history, repeat_policy=data.repeat_policy)
-
-    def side(mask: NDArray[np.bool_]) -> Ratings:
-        rows = rows_where(shown.ratings, mask, runtime)
-        return rows if history is None else settle(rows, data.repeat_policy, runtime)
-
+    shown = _shown_to(split, data)
     number = -1
     for number, fold in enumerate(split.folds(shown, runtime)):
         if fault := _fault(fold, len(shown.ratings)):
             raise InputError(f"fold {number} of {name} {fault}.")
-        if number >= first:
-            yield side(fold.train), side(fold.test)
+        yield fold
     if number < 0:
         raise InputError(f"{name} gave no folds.")
+
+
+def sides_of(fold: Fold, split: Split, data: Data, runtime: Runtime) -> tuple[Ratings, Ratings]:
+    shown = _shown_to(split, data)
+
+    def side(mask: NDArray[np.bool_]) -> Ratings:
+        rows = rows_where(shown.ratings, mask, runtime)
+        return rows if shown is data else settle(rows, data.repeat_policy, runtime)
+
+    return side(fold.train), side(fold.test)
+
+
+def _shown_to(split: Split, data: Data) -> Data:
+    # Settling repeats before a cut in time would let the future decide what the past holds.
+    if data.history is not None and "times" in split.needs:
+        return Data(data.history, repeat_policy=data.repeat_policy)
+    return data
 
 
 def _fault(fold: object, rows: int) -> str | None:

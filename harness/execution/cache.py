@@ -9,10 +9,10 @@ from pathlib import Path
 
 from harness.data.archive import DAMAGE, read_archive, write_archive
 from harness.data.cache import cache_folder
+from harness.data.parameters import Plugin
 from harness.execution import provenance
-from harness.execution.task import Task
+from harness.execution.task import Recipe, Task
 from harness.plugin.algorithm import Algorithm
-from harness.plugin.dataset import Split
 from harness.plugin.metric import Metric
 from harness.plugin.registry import Registry
 from harness.results.records import FORMAT_VERSION, Tally, Trial
@@ -22,7 +22,7 @@ _LABELS = {"dataset", "split", "algorithm", "swept", "swept_from"}
 
 
 class TrialCache:
-    """The key covers the data, split, parameters, seed, threads, code and the kind of machine."""
+    """The key covers the data, the fold's rows, parameters, seed, threads, code and the kind of machine."""
 
     def __init__(self, registry: Registry, tasks: list[Task], where: str) -> None:
         self._registry = registry
@@ -46,22 +46,25 @@ class TrialCache:
 
     def put(self, task: Task, trial: Trial) -> None:
         tallies = {metric: (tally.sums, tally.counts) for metric, tally in trial.tallies.items()}
-        self._folder.mkdir(parents=True, exist_ok=True)
         write_archive(self._paths[id(task)], {"version": FORMAT_VERSION}, (trial.model_dump_json(), tallies))
 
     def _path(self, task: Task) -> Path:
-        classes = [
-            self._registry.find(Algorithm, task.algorithm.use).cls,
-            self._registry.find(Split, task.fold.split.use).cls,
-            *(self._registry.find(Metric, recipe.use).cls for recipe in task.metrics.values()),
+        recipes: list[tuple[Recipe, type[Plugin]]] = [
+            (task.algorithm, Algorithm),
+            *((recipe, Metric) for recipe in task.metrics.values()),
         ]
-        places = {place for cls in classes for place in provenance.packages_behind(cls)}
+        plugins = [recipe.build(self._registry, base) for recipe, base in recipes]
+        places = {place for plugin in plugins for place in provenance.packages_behind(type(plugin))}
+        # A parameter may name a file, such as one of weights.
+        places |= {
+            value for plugin in plugins for _, value in plugin if isinstance(value, Path) and value.exists()
+        }
         key = [
             FORMAT_VERSION,
             self._where,
             task.model_dump(mode="json", exclude={"limits": True, "plugin_files": True, "blank": _LABELS}),
             sorted(map(self._digest, places | set(self._registry.local_files))),
-            self._versions(frozenset(module for cls in classes for module in cls.requires)),
+            self._versions(frozenset(module for plugin in plugins for module in plugin.requires)),
         ]
         return self._folder / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()}.zip"
 

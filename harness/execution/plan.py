@@ -1,22 +1,21 @@
 """A suite's data loaded, every pairing checked, and the trials listed."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import Any
 
 from harness.data.loaded import Data
-from harness.data.mapped import fingerprint
 from harness.data.profile import profile
 from harness.errors import InputError
 from harness.evaluation import planning
-from harness.execution.task import FoldKey, Recipe, Task
+from harness.evaluation.folds import masks_of
+from harness.evaluation.validation import applicable
+from harness.execution.loading import blamed_on, data_fingerprint, load_dataset
+from harness.execution.task import FoldKey, Recipe, Task, digest_of
 from harness.execution.workspace import Workspace
 from harness.native import Runtime
-from harness.plugin.faults import described
 from harness.results.records import DatasetRecord, Trial
 from harness.suite.load import with_default_metrics
-from harness.suite.resolved import Chosen, ChosenAlgorithm, ChosenDataset, ChosenSplit, Suite
+from harness.suite.resolved import ChosenAlgorithm, ChosenSplit, Suite
 from harness.suite.schema import MOST_TRIALS
 
 
@@ -45,7 +44,7 @@ def make_plan(
             name=dataset.label,
             use=dataset.registered.name,
             synthetic=dataset.plugin.synthetic,
-            fingerprint=fingerprint((data.ratings, data.given, data.history, data.repeat_policy)),
+            fingerprint=data_fingerprint(data),
             **profile(data),
         )
         on_loaded(record)
@@ -58,9 +57,16 @@ def make_plan(
             refusals += _refusals(suite, data, dataset.label, split, algorithms)
             if refusals:
                 continue
-            with _blamed_on(split):
-                for number, _ in enumerate(split.plugin.folds(data, runtime)):
-                    cases.append((record, split, number, algorithms))
+            with blamed_on(split):
+                for number, fold in enumerate(masks_of(split.plugin, data, runtime)):
+                    key = FoldKey(
+                        data=record.fingerprint,
+                        split=Recipe.of(split),
+                        number=number,
+                        seed=runtime.seed,
+                        masks=digest_of(fold),
+                    )
+                    cases.append((dataset.label, split, key, algorithms))
                     n_trials += len(algorithms) * suite.settings.repeats
                     if n_trials > MOST_TRIALS:
                         raise InputError(f"a suite may have at most {MOST_TRIALS:,} trials.")
@@ -77,41 +83,35 @@ def make_plan(
     return Plan(suite, records, [task for case in cases for task in _tasks(suite, threads, *case)])
 
 
-def load_dataset(dataset: ChosenDataset, runtime: Runtime) -> Data:
-    with _blamed_on(dataset):
-        data = dataset.loaded or dataset.plugin.load(runtime)
-        if not isinstance(data, Data):
-            raise InputError(f"`load` must return a harness.Data, not a {type(data).__name__}.")
-        if not len(data.ratings):
-            raise InputError("it has no rows.")
-        return dataset.filters.apply(data, runtime)
-
-
-@contextmanager
-def _blamed_on(chosen: Chosen[Any]) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{chosen.location}: {chosen.label}: {error}") from error
-    except Exception as error:
-        raise InputError(f"{chosen.location}: {chosen.label} failed: {described(error)}") from error
-
-
 def _refusals(
     suite: Suite, data: Data, dataset: str, split: ChosenSplit, algorithms: list[ChosenAlgorithm]
 ) -> list[str]:
     reasons: list[tuple[ChosenSplit | ChosenAlgorithm, str | None]] = []
-    with _blamed_on(split):
+    with blamed_on(split):
         reasons.append((split, split.plugin.refusal(data)))
     rows = data.ratings
     offered = with_default_metrics(suite, [rows.catalog.feedback]).metrics
+    # With one value throughout there is no error to measure, and only lists can be judged.
+    uniform = rows.values.min() == rows.values.max()
+    scored = False
     for algorithm in algorithms:
         metrics = {each.label: each.plugin for each in algorithm.measured_by(offered)}
-        with _blamed_on(algorithm):
+        with blamed_on(algorithm):
+            scored |= any(
+                each.depth or not uniform for each in applicable(metrics, algorithm.plugin, rows).values()
+            )
             reason = algorithm.plugin.refusal(rows)
             reasons.append(
                 (algorithm, reason or planning.refusal(algorithm.plugin, algorithm.procedure, metrics, rows))
             )
+    if not scored and not any(reason for _, reason in reasons):
+        cause = (
+            f"every value is {rows.values[0]:g}" if uniform else f"its feedback is {rows.catalog.feedback}"
+        )
+        advice = "Choose metrics that suit these algorithms, such as ndcg@10, or set `feedback`."
+        return [
+            f"{split.location}: no metric applies to any algorithm on '{dataset}', where {cause}. {advice}"
+        ]
     return [
         f"{chosen.location}: '{chosen.label}' cannot run on '{dataset}': {reason.rstrip('.')}."
         for chosen, reason in reasons
@@ -122,12 +122,11 @@ def _refusals(
 def _tasks(
     suite: Suite,
     threads: int,
-    dataset: DatasetRecord,
+    dataset: str,
     split: ChosenSplit,
-    number: int,
+    fold: FoldKey,
     algorithms: list[ChosenAlgorithm],
 ) -> Iterator[Task]:
-    fold = FoldKey(data=dataset.fingerprint, split=Recipe.of(split), number=number, seed=suite.settings.seed)
     for repeat in range(suite.settings.repeats):
         for algorithm in algorithms:
             yield Task(
@@ -138,9 +137,9 @@ def _tasks(
                 limits=suite.settings.limits,
                 plugin_files=tuple(suite.settings.plugins),
                 blank=Trial(
-                    dataset=dataset.name,
+                    dataset=dataset,
                     split=split.label,
-                    fold=number,
+                    fold=fold.number,
                     repeat=repeat,
                     algorithm=algorithm.label,
                     use=algorithm.registered.name,

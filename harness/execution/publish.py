@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 import shutil
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -20,11 +20,12 @@ from harness.data.durable import put_in_place, writing_to
 from harness.errors import InputError
 from harness.plugin.faults import described
 from harness.plugin.reporter import Reporter
-from harness.results.files import RESULTS_FILE, TALLIES_FILE, save_results
+from harness.results.files import RESULTS_FILE, TALLIES_FILE, load_results, save_results
 from harness.results.records import Results
-from harness.suite.resolved import Chosen
+from harness.suite.resolved import Chosen, Suite
 
 _STATE = ".harness"
+_LAST_COMPLETE = "last-complete"
 SUITE_FILE = "suite.yaml"
 
 
@@ -37,13 +38,38 @@ class Published:
     failures: list[str] = field(default_factory=list)
 
 
-def check_writable(folder: Path) -> None:
+def default_folder(source: Path) -> Path:
+    """Under reports/, a folder that is new or that this same source has written before."""
+    source = source.resolve() if source.exists() else source
+    if source.name == SUITE_FILE and (source.parent / _STATE).is_dir():
+        return source.parent
+    name = (source.parent.name if source.name == SUITE_FILE else source.stem).strip(".") or "run"
+
+    def is_free(folder: Path) -> bool:
+        file = folder / _STATE / "source"
+        return not file.exists() or file.read_bytes() == os.fsencode(source)
+
+    return next(filter(is_free, (Path("reports", f"{name}-{n}" if n > 1 else name) for n in count(1))))
+
+
+def claim(folder: Path, source: Path) -> None:
+    """Keeps other sources of the same name out of a default folder."""
+    if not (file := folder / _STATE / "source").exists():
+        file.write_bytes(os.fsencode(source.resolve() if source.exists() else source))
+
+
+def check_writable(folder: Path, suite: Suite) -> None:
     """So that a run fails before its work, not after it."""
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     if not existing.is_dir():
         raise InputError(f"{folder}: cannot write there, since {existing} is a file.")
     if not os.access(existing, os.W_OK):
         raise InputError(f"{folder}: no permission to write there.")
+    for path in (
+        value for dataset in suite.datasets for _, value in dataset.plugin if isinstance(value, Path)
+    ):
+        if path.name in ("results.csv", RESULTS_FILE) and path.resolve().parent == folder.resolve():
+            raise InputError(f"{path} is this run's data and would be its output. Choose another folder.")
 
 
 def publish(
@@ -54,33 +80,63 @@ def publish(
     save: bool = True,
     suite_text: str | None = None,
 ) -> Published:
-    """With `save` off, only the reports are drawn again."""
+    """With `save` off, only the reports are drawn again, and nothing is deleted."""
     published = Published()
     staging = folder / _STATE / "staging"
     staging.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / _STATE / "lock"), writing_to(folder):
         shutil.rmtree(staging, ignore_errors=True)
-        staging.mkdir()
+        (ready := staging / "ready").mkdir(parents=True)
         try:
             if save:
-                save_results(results, staging)
+                save_results(results, ready)
+                if results.failures and (whole := _complete_results_in(folder)):
+                    save_results(whole, ready / _LAST_COMPLETE)
+                    published.notes.append(
+                        f"The last run without failures is kept in {folder / _LAST_COMPLETE}."
+                    )
             if suite_text is not None:
-                (staging / SUITE_FILE).write_text(suite_text, "utf-8")
-            for reporter in reporters:
-                try:
-                    reporter.plugin.write(results, staging)
-                except Exception as error:
-                    published.failures.append(f"The reporter '{reporter.label}' failed: {described(error)}")
+                (ready / SUITE_FILE).write_text(suite_text, "utf-8")
+            try:
+                for number, reporter in enumerate(reporters):
+                    _report(reporter, results, staging / str(number), ready, published)
+            except KeyboardInterrupt:
+                published.failures.append(f"Stopped. For the other reports, run: harness report {folder}")
             # The saved suite stays, since it may be the very file that this run came from.
-            _move(
-                staging, folder, {SUITE_FILE} if save else {SUITE_FILE, RESULTS_FILE, TALLIES_FILE}, published
-            )
+            spared = (SUITE_FILE, _LAST_COMPLETE) if results.failures else (SUITE_FILE,)
+            _move(ready, folder, lambda name: save and not name.startswith(spared), published)
         finally:
             shutil.rmtree(staging, ignore_errors=True)
     return published
 
 
-def _move(staging: Path, folder: Path, kept: set[str], published: Published) -> None:
+def _complete_results_in(folder: Path) -> Results | None:
+    with suppress(InputError):
+        earlier = load_results(folder)
+        return None if earlier.failures else earlier
+    return None
+
+
+def _report(
+    reporter: Chosen[Reporter], results: Results, draft: Path, ready: Path, published: Published
+) -> None:
+    """Only a reporter that finishes has its files published."""
+    try:
+        draft.mkdir()
+        reporter.plugin.write(results, draft)
+        names = [path.relative_to(draft) for path in draft.rglob("*") if path.is_file()]
+        for name in names:
+            if name.parts[0] in (RESULTS_FILE, TALLIES_FILE, _STATE) or (ready / name).exists():
+                raise InputError(f"the name {name} is taken")
+    except (Exception, SystemExit) as error:
+        published.failures.append(f"The reporter '{reporter.label}' failed: {described(error)}")
+        return
+    for name in names:
+        (ready / name).parent.mkdir(parents=True, exist_ok=True)
+        (draft / name).rename(ready / name)
+
+
+def _move(staging: Path, folder: Path, is_stale: Callable[[str], bool], published: Published) -> None:
     files = sorted(path for path in staging.rglob("*") if path.is_file())
     new = {path.relative_to(staging).as_posix(): [_digest(path)] for path in files}
     old = _read_manifest(folder)
@@ -97,11 +153,11 @@ def _move(staging: Path, folder: Path, kept: set[str], published: Published) -> 
             )
         target.parent.mkdir(parents=True, exist_ok=True)
         put_in_place(staging / name, target)
-    for name in old.keys() - new.keys() - kept:
+    for name in filter(is_stale, old.keys() - new.keys()):
         stale = folder / name
         if stale.resolve().is_relative_to(folder.resolve()) and _digest(stale) in old[name]:
             stale.unlink()
-    _write_manifest(folder, {name: old[name] for name in kept & old.keys()} | new)
+    _write_manifest(folder, {name: old[name] for name in old if not is_stale(name)} | new)
     published.files = list(new)
 
 

@@ -65,6 +65,19 @@ def die_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
+def kill_family(pid: int) -> None:
+    """Ends a process that leads its own group, and all that it started, even if it has died already."""
+    family = []
+    with suppress(psutil.Error):
+        family = [psutil.Process(pid), *psutil.Process(pid).children(recursive=True)]
+    for process in family:
+        with suppress(psutil.Error):
+            process.kill()
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+
+
 def release_freed_memory() -> None:
     """Hands back what earlier trials freed. The next would reuse it, and seem to need none."""
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):

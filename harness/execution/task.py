@@ -3,6 +3,10 @@
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
+
+from harness.data.loaded import Fold
+from harness.data.mapped import fingerprint
 from harness.evaluation.settings import Procedure
 from harness.plugin.registry import P, Registry
 from harness.results.records import Record, Status, Trial
@@ -26,12 +30,18 @@ class Recipe(Record):
         return registry.find(base, self.use).cls.model_validate(self.parameters)
 
 
+def digest_of(fold: Fold) -> str:
+    return fingerprint((np.packbits(fold.train), np.packbits(fold.test)))
+
+
 class FoldKey(Record):
     #: The data set's fingerprint.
     data: str
     split: Recipe
     number: int
     seed: int
+    #: A digest of the rows that the split chose when the run was planned.
+    masks: str
 
 
 class Task(Record):

@@ -6,17 +6,20 @@ import mmap
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from itertools import islice
 from typing import Any
 
 import numpy as np
 import psutil
 
+from harness.data.loaded import Data
 from harness.data.ratings import Ratings
 from harness.data.stored import pack
-from harness.evaluation.folds import cold_share, folds_of
+from harness.errors import ModelError
+from harness.evaluation.folds import cold_share, masks_of, sides_of
 from harness.evaluation.procedure import evaluate
 from harness.execution import system
-from harness.execution.task import Task
+from harness.execution.task import FoldKey, Task, digest_of
 from harness.execution.workspace import Workspace
 from harness.native import Runtime
 from harness.plugin.algorithm import Algorithm
@@ -52,9 +55,7 @@ def run_trial(task: Task, workspace: Workspace, tell: Callable[[Started | int], 
         for plugin in (algorithm, *metrics.values()):
             for module in plugin.requires:
                 importlib.import_module(module)
-        train, test = workspace.fold(
-            task.fold, lambda data: next(folds_of(split, data, runtime, task.fold.number))
-        )
+        train, test = workspace.fold(task.fold, lambda data: _cut(data, split, task.fold, runtime))
         known |= {"train_rows": len(train), "test_rows": len(test), "cold_share": cold_share(train, test)}
 
         _settle(train, test, runtime)
@@ -69,6 +70,15 @@ def run_trial(task: Task, workspace: Workspace, tell: Callable[[Started | int], 
         return task.failed("out_of_memory", f"out of memory: {error}", **known)
     except (Exception, SystemExit) as error:
         return task.failed("failed", described(error), **known)
+
+
+def _cut(data: Data, split: Split, key: FoldKey, runtime: Runtime) -> tuple[Ratings, Ratings]:
+    fold = next(islice(masks_of(split, data, runtime), key.number, None), None)
+    if fold is None or digest_of(fold) != key.masks:
+        raise ModelError(
+            f"the split '{key.split.use}' gives other rows each time. It must draw from runtime.rng()."
+        )
+    return sides_of(fold, split, data, runtime)
 
 
 def _settle(train: Ratings, test: Ratings, runtime: Runtime) -> None:

@@ -43,6 +43,7 @@ class Worker:
             if self._closed:
                 return task.failed("interrupted", "the run was stopped")
             if self._process.poll() is not None:
+                self._kill()
                 self._start()
         assert self._process.stdin is not None
         with suppress(OSError, ValueError):  # A dead process shows below, as the end of its messages.
@@ -50,9 +51,11 @@ class Worker:
             self._process.stdin.flush()
         watch = _Watch(task, self._process)
         while True:
-            message: Any = None
-            with suppress(Empty):
+            try:
                 message = self._messages.get(timeout=_POLL_SECONDS)
+            except Empty:
+                # A process that the plugin forked may hold the pipe open after the worker has died.
+                message = None if self._process.poll() is None else EOFError()
             match message:
                 case Trial():
                     return watch.finished(message)
@@ -89,30 +92,20 @@ class Worker:
             env=os.environ | environment,
             process_group=0,  # Ctrl-C goes to the parent alone.
         )
+        self._killed = False
         if self._cores:
             system.pin_to(self._process.pid, self._cores)
         self._messages: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=_relay, args=(self._process.stdout, self._messages), daemon=True).start()
 
     def _kill(self) -> int:
-        if self._process.poll() is None:
-            for process in _family(self._process.pid):
-                with suppress(psutil.Error):
-                    process.kill()
+        if not self._killed:
+            self._killed = True
+            system.kill_family(self._process.pid)
         assert self._process.stdin is not None
         with suppress(OSError):
             self._process.stdin.close()
-        returncode = self._process.wait()
-        # A process that the plugin forked may still hold the pipe open.
-        self._messages.put(EOFError())
-        return returncode
-
-
-def _family(pid: int) -> list[psutil.Process]:
-    with suppress(psutil.Error):
-        process = psutil.Process(pid)
-        return [process, *process.children(recursive=True)]
-    return []
+        return self._process.wait()
 
 
 def _relay(answers: IO[bytes], messages: SimpleQueue[Any]) -> None:

@@ -13,6 +13,8 @@ from harness.plugin.needs import Need, unmet_need
 class Dataset(Plugin):
     #: True for generated data. Every report then says so.
     synthetic: ClassVar[bool] = False
+    #: True if `load` has seen to repeated pairs itself. Otherwise the harness looks for them.
+    settled: ClassVar[bool] = False
 
     @abstractmethod
     def load(self, runtime: Runtime) -> Data:

@@ -27,5 +27,5 @@ def plugin_faults() -> Iterator[None]:
         yield
     except InputError:
         raise
-    except Exception as error:
+    except (Exception, SystemExit) as error:
         raise ModelError(described(error)) from error

@@ -2,23 +2,23 @@
 
 import importlib.util
 import inspect
-import sys
 import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from importlib.metadata import entry_points
 from pathlib import Path
-from types import ModuleType
-from typing import Any, Generic, TypeVar
+from typing import Any, Generic, TypeVar, get_args
 
 import pluggy
 
 from harness.data.parameters import Plugin
 from harness.errors import InputError, suggest
 from harness.plugin import hooks
-from harness.plugin.algorithm import Algorithm
+from harness.plugin.algorithm import Algorithm, Output
 from harness.plugin.dataset import Dataset, Split
+from harness.plugin.files import import_file, neighbours_of, open_folders_of
 from harness.plugin.metric import Metric
+from harness.plugin.needs import Need
 from harness.plugin.reporter import Reporter
 
 P = TypeVar("P", bound=Plugin)
@@ -69,7 +69,7 @@ class Registry:
 
     def __init__(self, files: Iterable[Path] = ()) -> None:
         self.problems: list[str] = []
-        #: The plugin files, and the modules that they imported from their own folders.
+        #: The plugin files, and the modules that they import from their own folders.
         self.local_files: list[Path] = []
         self._manager = pluggy.PluginManager("harness")
         self._manager.add_hookspecs(hooks)
@@ -82,12 +82,14 @@ class Registry:
                 self._add(point.load(), origin)
             except (Exception, SystemExit) as error:
                 self.problems.append(f"Plugin {point.value} from {origin} did not load: {_cause(error)}")
+        if files := list(files):
+            open_folders_of(files)
         for path in files:
             try:
-                self._add(_import_file(path), Origin(path.name))
+                self._add(import_file(path), Origin(path.name))
             except (Exception, SystemExit) as error:
                 raise InputError(f"{_place(path, error)}: {_cause(error)}") from error
-            self.local_files += [path, *_imported_beside(path)]
+            self.local_files += [path, *neighbours_of(path)]
 
     def all(self, base: type[P]) -> list[Registered[P]]:
         """Every plugin of one kind, by name. A name that two plugins claim appears twice."""
@@ -141,29 +143,20 @@ def _check_classes(hook: str, classes: object, base: type[Plugin]) -> None:
             raise InputError(f"{hook} must give {name!r} a subclass of harness.{base.__name__}, not {cls!r}")
         if inspect.isabstract(cls):
             raise InputError(f"{cls.__name__} must define {', '.join(sorted(cls.__abstractmethods__))}")
+        _check_declarations(cls)
 
 
-def _imported_beside(path: Path) -> list[Path]:
-    files = []
-    for name, module in list(sys.modules.items()):
-        file = getattr(module, "__dict__", {}).get("__file__")
-        top = name.partition(".")[0]
-        if isinstance(file, str) and file.startswith(str(path.parent / top)) and top != "harness":
-            files.append(Path(file))
-    return sorted(files)
-
-
-def _import_file(path: Path) -> ModuleType:
-    # Last on the path, so that the file can import its neighbours and they shadow nothing.
-    if str(path.parent) not in sys.path:
-        sys.path.append(str(path.parent))
-    # The prefix keeps a file called, say, random.py from replacing the real module.
-    module = ModuleType(f"harness_file_{path.stem}")
-    module.__file__ = str(path)
-    sys.modules[module.__name__] = module
-    # Compiled afresh, since cached bytecode misses an edit of the same length within the same second.
-    exec(compile(path.read_bytes(), path, "exec"), vars(module))
-    return module
+def _check_declarations(cls: type[Plugin]) -> None:
+    for name in ("requires", "needs"):
+        if isinstance(text := getattr(cls, name, ()), str):
+            raise InputError(f"{cls.__name__}.{name} must be a tuple, such as ({text!r},)")
+    declared = [("needs", need, Need) for need in getattr(cls, "needs", ())]
+    declared += [("output", cls.output, Output)] if issubclass(cls, Algorithm) else []
+    for name, value, choices in declared:
+        if value not in get_args(choices):
+            raise InputError(
+                f"{cls.__name__}.{name} cannot be {value!r}. {suggest(value, get_args(choices))}"
+            )
 
 
 def _cause(error: BaseException) -> str:

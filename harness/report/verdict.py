@@ -72,7 +72,9 @@ def as_good(board: Board) -> list[Standing]:
 
 def fastest(board: Board) -> Standing | None:
     """The quickest to fit of the best and those as good. None if they were timed on unlike machines."""
-    equals = [*board.ranked[:1], *as_good(board)]
+    # Whatever outscores one that is as good is good enough too, even if its own gap could be told.
+    last = max((board.ranked.index(standing) for standing in as_good(board)), default=0)
+    equals = board.ranked[: last + 1]
     kinds = {standing.elsewhere and standing.elsewhere.kind for standing in equals}
     if len(kinds) != 1 or any(standing.fit_seconds is None for standing in equals):
         return None

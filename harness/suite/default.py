@@ -10,6 +10,7 @@ import yaml
 from harness.data import reading
 from harness.data.loaded import Data
 from harness.data.ratings import Ratings
+from harness.data.repeats import settled
 from harness.suite.bundled import FOLDER
 from harness.suite.document import Document
 from harness.suite.load import resolve
@@ -21,9 +22,11 @@ IN_MEMORY = Path("(data in memory)")
 
 def read_any(source: Any, options: reading.ReadOptions) -> Data:
     """A path, a DataFrame or a matrix is read. What is read already is passed through."""
-    if isinstance(source, Data):
-        return source
-    return Data(source) if isinstance(source, Ratings) else reading.read(source, options)
+    return (
+        source.origin or settled(Data(source))
+        if isinstance(source, Ratings)
+        else reading.read(source, options)
+    )
 
 
 def dataset_entry(source: Any, options: reading.ReadOptions) -> dict[str, Any]:

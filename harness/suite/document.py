@@ -100,6 +100,10 @@ def _scalar(event: yaml.ScalarEvent) -> Any:
     return _WORDS.get(text.lower(), text)
 
 
+def _line(event: Any) -> int:
+    return event.start_mark.line + 1
+
+
 def _problem(event: Any, text: str) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=text, problem_mark=event.start_mark)
 
@@ -134,7 +138,7 @@ class _Builder:
 
     def _value(self, event: Any, place: Place) -> Any:
         self._count(event, place)
-        self.lines.setdefault(place, event.start_mark.line + 1)
+        self.lines.setdefault(place, _line(event))
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
                 raise _problem(event, f"*{event.anchor} refers to no finished &{event.anchor} above it")
@@ -166,7 +170,7 @@ class _Builder:
                 raise _problem(
                     key, f"the key '{key.value}' is repeated; it is also on line {self.lines[inner]}"
                 )
-            self.lines[inner] = key.start_mark.line + 1
+            self.lines[inner] = _line(key)
             mapping[key.value] = value = self._value(next(self._events), inner)
             if key.value == "<<" and not all(isinstance(part, dict) for part in _listed(value)):
                 raise _problem(key, "only mappings can be merged with <<")

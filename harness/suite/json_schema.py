@@ -4,6 +4,7 @@ import inspect
 import re
 from typing import Any
 
+from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
 from harness.plugin.registry import KINDS, Registered, Registry
@@ -12,7 +13,10 @@ from harness.suite.schema import SuiteFile
 
 def suite_schema(registry: Registry) -> dict[str, Any]:
     plugins = {kind: registry.all(base) for kind, base in KINDS.items()}
-    models = [SuiteFile, *(each.cls for registered in plugins.values() for each in registered)]
+    models: list[type[BaseModel]] = [
+        SuiteFile,
+        *(each.cls for registered in plugins.values() for each in registered),
+    ]
     references, shared = models_json_schema([(model, "validation") for model in models])
     definitions = shared["$defs"]
 

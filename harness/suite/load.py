@@ -41,9 +41,18 @@ def load_suite(source: str | PathLike[str] | Mapping[str, Any]) -> Suite:
 def read_suite(source: str | PathLike[str] | Mapping[str, Any]) -> tuple[Document, Path]:
     """The document, and the path that gives it its name and the folder of its relative paths."""
     if isinstance(source, Mapping):
-        return Document(dict(source), "suite"), Path("suite")
+        return Document(_plain(source), "suite"), Path("suite")
     path = find_suite(Path(source))
     return Document.read(path), path
+
+
+def _plain(value: Any) -> Any:
+    """As YAML would give it: lists for tuples, ranges and arrays, and Python's own numbers."""
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [_plain(item) for item in value]
+    return value.tolist() if hasattr(value, "tolist") else value
 
 
 def resolve(document: Document, path: Path) -> Suite:
@@ -75,7 +84,7 @@ def with_default_metrics(suite: Suite, feedbacks: Iterable[Feedback]) -> Suite:
 def choose(registry: Registry, base: type[P], name: str, parameters: Mapping[str, Any] = {}) -> Chosen[P]:
     """One plugin, checked as an entry of a suite would be."""
     problems = Problems(Document({}, name), Path.cwd())
-    entry = Entry.model_validate({"use": name, "with": dict(parameters)})
+    entry = Entry.model_validate({"use": name, "with": _plain(parameters)})
     chosen = _Resolver(registry, problems).choose(base, entry, ())
     problems.raise_any()
     assert chosen is not None

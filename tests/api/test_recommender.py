@@ -233,3 +233,44 @@ def test_a_model_from_a_plugin_file_needs_that_file(tmp_path):
     assert (
         harness_command("recommend", "model.harness", "--plugin", TEST_PLUGINS, cwd=tmp_path).returncode == 0
     )
+
+
+def test_arguments_in_other_forms(frame, als):
+    expected = als.predict([1001, 1002], "film 3")
+    for users in (
+        np.array([[1001], [1002]]),
+        [[1001], [1002]],
+        pd.DataFrame({"u": [1001, 1002]}),
+        iter([1001, 1002]),
+    ):
+        assert (als.predict(users, "film 3") == expected).all()
+    assert len(als.recommend({1001, 1002}, n=2.0)) == 4
+    suite = small_suite(algorithms=("baseline", {"use": "als", "sweep": {"factors": np.arange(2, 4)}}))
+    assert [trial.swept for trial in harness.run(suite).trials[:3]] == [{}, {"factors": 2}, {"factors": 3}]
+    for call, message in (
+        (lambda: als.predict(np.ones((2, 2)), 1), "one column"),
+        (lambda: als.recommend(1001, n=0), "whole number"),
+        (lambda: als.fold_in(frame, colums="x"), "Did you mean 'columns'"),
+        (lambda: als.fold_in(harness.load(frame[["user", "item"]])), "these are implicit"),
+        (lambda: harness.load(harness.load(frame), scale=(0, 9)), "read already"),
+        (lambda: harness.load(frame, test="other.csv"), "would be trained on"),
+    ):
+        with pytest.raises(harness.InputError, match=message):
+            call()
+
+
+def test_loaded_ratings_keep_their_log_for_a_split_by_time():
+    rng = np.random.default_rng(0)
+    clicks = pd.DataFrame(rng.integers(0, 30, (2000, 2)), columns=["user", "item"])
+    clicks["timestamp"] = 10**9 + np.arange(2000)
+    suite = small_suite(algorithms=["popular"], splits=["cutoff"])
+    [direct], [loaded] = (harness.run(suite, data).trials for data in (clicks, harness.load(clicks)))
+    assert loaded.train_rows == direct.train_rows == len(clicks[:1600].drop_duplicates(["user", "item"]))
+
+
+def test_recommend_replaces_only_an_earlier_list(als, tmp_path):
+    als.save(tmp_path / "m")
+    for content, status in (("\nnotes\n", 2), ("user,rank,item,score\n", 0)):
+        (tmp_path / "out").write_text(content)
+        assert harness_command("recommend", "m", "--out", "out", cwd=tmp_path).returncode == status
+        assert ((tmp_path / "out").read_text() == content) == bool(status)

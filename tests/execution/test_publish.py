@@ -69,3 +69,31 @@ def test_a_folder_that_cannot_be_made_is_found_before_the_work(tmp_path):
     (tmp_path / "file").touch()
     with pytest.raises(harness.InputError, match="is a file"):
         harness.run(small_suite(), out=tmp_path / "file" / "out")
+
+
+def test_drawing_again_deletes_nothing(tmp_path, with_note):
+    harness.run(small_suite(**with_note("mine.txt")), out=tmp_path)
+    assert harness_command("report", tmp_path).returncode == 0
+    assert (tmp_path / "mine.txt").exists()
+
+
+def test_runs_with_failures_keep_the_last_one_without(tmp_path):
+    good = harness.run(small_suite(), out=tmp_path)
+    for _ in range(2):
+        harness.run(small_suite(algorithms=[{"use": "unruly", "with": {"does": "raise"}}]), out=tmp_path)
+        assert load_results(tmp_path / "last-complete").started == good.started
+
+
+def test_sources_of_one_name_get_folders_of_their_own(tmp_path):
+    for owner in ("a", "b", "a"):
+        (tmp_path / owner).mkdir(exist_ok=True)
+        suite = write_suite(tmp_path / owner, name=owner).replace(tmp_path / owner / "study.yaml")
+        assert harness_command("run", suite, cwd=tmp_path).returncode == 0
+    found = {folder.name: load_results(folder).name for folder in (tmp_path / "reports").iterdir()}
+    assert found == {"study": "a", "study-2": "b"}
+
+
+def test_the_data_is_never_where_the_results_go(tmp_path):
+    (tmp_path / "results.csv").write_text("user,item,rating\na,x,1\na,y,2\nb,x,3\n")
+    with pytest.raises(harness.InputError, match="would be its output"):
+        harness.run(tmp_path / "results.csv", out=tmp_path)

@@ -21,7 +21,7 @@ def unruly(does, **more):
 
 def test_a_run_writes_every_report_and_report_draws_them_again(tmp_path):
     done = harness_command("run", write_suite(tmp_path, reporters=None), cwd=tmp_path)
-    out = tmp_path / "reports" / "suite"
+    out = tmp_path / "reports" / tmp_path.name
     assert done.returncode == 0, done.stderr
     assert "synthetic" in done.stdout
     assert "[4/4] netflix_like kfold fold 1: biased_svd" in done.stderr

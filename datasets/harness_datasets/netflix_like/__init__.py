@@ -20,6 +20,7 @@ class NetflixLike(harness.Dataset):
     """Synthetic star ratings with dates, shaped like the Netflix Prize data. Needs no download."""
 
     synthetic: ClassVar[bool] = True
+    settled: ClassVar[bool] = True
 
     ratings: int = harness.parameter(
         1_000_000, "How many ratings to generate. Users and films grow with it.", ge=100, le=FULL_RATINGS

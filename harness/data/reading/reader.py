@@ -47,6 +47,8 @@ def read(source: Any, options: ReadOptions | None = None, runtime: Runtime | Non
     if not isinstance(source, str | os.PathLike):
         return finished(_read_object(source, options, runtime))
     path = Path(source).expanduser()
+    if str(path).encode(errors="ignore").decode() != str(path):
+        raise InputError(f"{path}: the file's name is not UTF-8. Rename it.")
     is_prize = format_of(path, options) == "netflix"
     second = options.test or (probe_file(path) if is_prize else None)
     tables = [table.path for table in (options.user_attributes, options.item_attributes) if table]
