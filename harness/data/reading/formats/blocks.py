@@ -20,7 +20,6 @@ from harness.data.reading.wording import listed
 from harness.errors import InputError
 
 _ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
-COMPRESSED = (*_ARROW_CODECS, ".xz", ".zip")
 
 _BLOCK_BYTES = 2 << 20
 _DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, pa.ArrowException)
