@@ -9,6 +9,7 @@ from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextC
 from rich.table import Column
 
 from harness.execution.run import Observer
+from harness.report.formats import counted
 from harness.results.records import DatasetRecord, Trial
 
 
@@ -47,10 +48,6 @@ def _outcome(trial: Trial) -> str:
     return ", ".join([*scores[:1], f"fit {trial.fit_seconds:.3g} s", *["cached"] * trial.cached])
 
 
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
-
-
 class _Lines(Observer):
     def __init__(self, console: Console) -> None:
         self._console = console
@@ -64,10 +61,10 @@ class _Lines(Observer):
             self._console.print(message)
 
     def loaded(self, dataset: DatasetRecord) -> None:
-        sizes = _counted(dataset.ratings, "row")
+        sizes = counted(dataset.ratings, "row")
         # A plain feature table has one item, which stands for none.
         if dataset.items > 1:
-            sizes += f", {_counted(dataset.users, 'user')}, {_counted(dataset.items, 'item')}"
+            sizes += f", {counted(dataset.users, 'user')}, {counted(dataset.items, 'item')}"
         self._console.print(f"{dataset.name}{' (synthetic)' if dataset.synthetic else ''}: {sizes}")
         for note in dataset.notes:
             self._console.print(f"  {note}", style="dim")
@@ -75,7 +72,7 @@ class _Lines(Observer):
     def planned(self, trials: int, jobs: int, threads: int) -> None:
         self._total = trials
         self._console.print(
-            f"{_counted(trials, 'trial')}, {jobs} at a time, on {_counted(threads, 'thread')} each"
+            f"{counted(trials, 'trial')}, {jobs} at a time, on {counted(threads, 'thread')} each"
         )
 
     def finished(self, trial: Trial) -> None:

@@ -6,6 +6,8 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from harness.data.reading.wording import counted as counted
+
 # Control codes steer a terminal or break XML, and direction overrides reorder the text around them.
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -49,10 +51,6 @@ def decimals(scores: Iterable[float]) -> int:
     largest = max(map(abs, scores), default=0)
     magnitude = math.floor(math.log10(largest)) if largest else 0
     return max(4 - magnitude, 0) if magnitude > 0 else min(max(4, 2 - magnitude), 8)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def listed(names: Iterable[str], most: int = 4) -> str:
