@@ -12,6 +12,11 @@ class ModelError(RuntimeError):
     """Training diverged, or a plugin broke its contract."""
 
 
+def cause_of(error: BaseException) -> str:
+    """An InputError speaks for itself. Any other exception needs its type."""
+    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+
+
 def suggest(name: object, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to a wrong one, or else lists them all."""
     by_lowercase = {option.lower(): option for option in known}

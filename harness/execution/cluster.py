@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from harness.errors import InputError
+from harness.errors import InputError, cause_of
 from harness.execution import remote
 from harness.execution.task import Task
 from harness.execution.workspace import Workspace
@@ -133,4 +133,4 @@ def _connect(address: str) -> Any:
 def _cause(error: BaseException) -> str:
     if isinstance(error, ModuleNotFoundError):
         return f"it lacks the module {error.name}. Install the same packages there as here."
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
+    return cause_of(error)

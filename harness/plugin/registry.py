@@ -12,7 +12,7 @@ from typing import Any, Generic, TypeVar, get_args
 import pluggy
 
 from harness.data.parameters import Plugin
-from harness.errors import InputError, suggest
+from harness.errors import InputError, cause_of, suggest
 from harness.plugin import hooks
 from harness.plugin.algorithm import Algorithm, Output
 from harness.plugin.dataset import Dataset, Split
@@ -81,14 +81,14 @@ class Registry:
             try:
                 self._add(point.load(), origin)
             except (Exception, SystemExit) as error:
-                self.problems.append(f"Plugin {point.value} from {origin} did not load: {_cause(error)}")
+                self.problems.append(f"Plugin {point.value} from {origin} did not load: {cause_of(error)}")
         if files := list(files):
             open_folders_of(files)
         for path in files:
             try:
                 self._add(import_file(path), Origin(path.name))
             except (Exception, SystemExit) as error:
-                raise InputError(f"{_place(path, error)}: {_cause(error)}") from error
+                raise InputError(f"{_place(path, error)}: {cause_of(error)}") from error
             self.local_files += [path, *neighbours_of(path)]
 
     def all(self, base: type[P]) -> list[Registered[P]]:
@@ -157,10 +157,6 @@ def _check_declarations(cls: type[Plugin]) -> None:
             raise InputError(
                 f"{cls.__name__}.{name} cannot be {value!r}. {suggest(value, get_args(choices))}"
             )
-
-
-def _cause(error: BaseException) -> str:
-    return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
 def _place(path: Path, error: BaseException) -> str:
