@@ -34,6 +34,11 @@ def settle(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) 
     return replace(rows, users=users, items=items, values=merged, times=times, features=features)
 
 
+def one_per_pair(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) -> Ratings:
+    """The rows without their context, which is all that lets a pair occur twice."""
+    return rows if rows.features is None else settle(replace(rows, features=None), policy, runtime)
+
+
 def settled(data: Data, runtime: Runtime | None = None) -> Data:
     """Data from code, held to the readers' rule, so that no random split has a pair on both sides."""
     rows = data.ratings

@@ -1,11 +1,9 @@
 """What the lists hold, right or wrong: how much of the catalogue, how little known, how varied."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from harness.data.ratings import Ratings
-from harness.data.repeats import settle
+from harness.data.repeats import one_per_pair
 from harness.evaluation.metrics import _variety
 from harness.native import group_by
 from harness.plugin.metric import ListMetric, Outcome
@@ -64,7 +62,4 @@ class Diversity(ListMetric):
 
 
 def _distinct_pairs(outcome: Outcome) -> Ratings:
-    train = outcome.train
-    return (
-        train if train.features is None else settle(replace(train, features=None), "first", outcome.runtime)
-    )
+    return one_per_pair(outcome.train, "first", outcome.runtime)

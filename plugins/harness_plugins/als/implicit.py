@@ -9,7 +9,7 @@ import numpy as np
 from pydantic import Field
 
 import harness
-from harness.data.repeats import settle
+from harness.data.repeats import one_per_pair
 from harness_plugins.als.sweeps import AlternatingLeastSquares, Objective, RowPenalty, solve_new_users
 from harness_plugins.svd.model import FactorModel
 
@@ -26,8 +26,7 @@ def interactions(rows: harness.Ratings) -> harness.Ratings:
         rows = rows.take(rows.values > 0)
     if rows.catalog.feedback != "implicit":
         rows = replace(rows, values=np.ones(len(rows), np.float32))
-    # Only context lets a pair occur twice.
-    return rows if rows.features is None else settle(replace(rows, features=None), "sum")
+    return one_per_pair(rows, "sum")
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ import numpy as np
 from pydantic import Field
 
 import harness
+from harness.data.repeats import one_per_pair
 from harness_plugins.knn import _similar
-from harness_plugins.knn.model import KNNModel, SubjectLists, less_baseline, one_per_pair
+from harness_plugins.knn.model import KNNModel, SubjectLists, less_baseline
 from harness_plugins.svd.baseline import Baseline
 
 _MOST_CANDIDATES = 1000
@@ -37,7 +38,7 @@ class KNN(harness.Algorithm):
     )
 
     def epochs(self, train: harness.Ratings, runtime: harness.Runtime) -> Iterator[KNNModel]:
-        train = one_per_pair(train, runtime)
+        train = one_per_pair(train, "mean", runtime)
         (baseline,) = deque(Baseline().epochs(train, runtime), maxlen=1)
         centred = less_baseline(train, baseline)
         by_user, by_item = centred.by_user(runtime), centred.by_item(runtime)

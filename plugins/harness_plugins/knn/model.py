@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 import harness
 from harness.data.columns import check_range, check_starts, freeze_columns
-from harness.data.repeats import settle
+from harness.data.repeats import one_per_pair
 from harness_plugins.knn import _votes
 from harness_plugins.svd.model import FactorModel
 
@@ -33,11 +33,6 @@ class SubjectLists(harness.Stored):
 
     def __len__(self) -> int:
         return len(self.starts) - 1
-
-
-def one_per_pair(rows: harness.Ratings, runtime: harness.Runtime) -> harness.Ratings:
-    """A pair that was rated in several contexts has the mean of its ratings."""
-    return rows if rows.features is None else settle(replace(rows, features=None), "mean", runtime)
 
 
 def less_baseline(rows: harness.Ratings, baseline: FactorModel) -> harness.Ratings:
@@ -92,7 +87,7 @@ class KNNModel(harness.Model):
         """By item, a new user needs only a bias and residuals. By user there is no way."""
         if self.by == "user":
             return None
-        rows = one_per_pair(rows, runtime)
+        rows = one_per_pair(rows, "mean", runtime)
         baseline = self.baseline.fold_in(rows, runtime)
         residuals = SubjectLists(*less_baseline(rows, baseline).by_user(runtime))
         return replace(self, baseline=baseline, residuals=residuals)
