@@ -9,24 +9,9 @@ import numpy as np
 from pydantic import Field
 
 import harness
-from harness.data.repeats import one_per_pair
 from harness_plugins.als.sweeps import AlternatingLeastSquares, Objective, RowPenalty, solve_new_users
+from harness_plugins.interactions import interactions, lack_of_interactions
 from harness_plugins.svd.model import FactorModel
-
-
-def lack_of_interactions(rows: harness.Ratings) -> str | None:
-    if rows.catalog.feedback == "labels" and not rows.values.any():
-        return "it needs interactions, and every label is 0"
-    return None
-
-
-def interactions(rows: harness.Ratings) -> harness.Ratings:
-    """One row for each pair that has met, with its strength. A rating, or a label of 1, has strength 1."""
-    if rows.catalog.feedback == "labels":
-        rows = rows.take(rows.values > 0)
-    if rows.catalog.feedback != "implicit":
-        rows = replace(rows, values=np.ones(len(rows), np.float32))
-    return one_per_pair(rows, "sum")
 
 
 @dataclass(frozen=True)

@@ -7,12 +7,12 @@ import numpy as np
 from pydantic import Field
 
 import harness
-from harness_plugins.als.implicit import lack_of_interactions
 from harness_plugins.features import Block, Design, FeatureAlgorithm
 from harness_plugins.fm.descent import Descent
 from harness_plugins.fm.habits import HABITS, LAST_STEP, Loss
 from harness_plugins.fm.model import FMModel
 from harness_plugins.fm.weights import Settings
+from harness_plugins.interactions import lack_of_interactions
 
 _LOSS_FOR: dict[str, Loss] = {"ratings": "squared", "labels": "logistic", "implicit": "bpr"}
 _OUTPUT_OF: dict[Loss, harness.Output] = {"squared": "rating", "logistic": "probability", "bpr": "score"}

@@ -7,7 +7,8 @@ from typing import Any, Literal
 import numpy as np
 
 import harness
-from harness_plugins.als.implicit import Confidence, interactions, lack_of_interactions
+from harness_plugins.als.implicit import Confidence
+from harness_plugins.interactions import interactions, lack_of_interactions
 from harness_plugins.peers.factors import padded_copy
 from harness_plugins.svd.model import FactorModel
 
