@@ -118,6 +118,11 @@ class Ratings(Queries):
     def item_counts(self) -> NDArray[np.int64]:
         return _read_only(count_keys(self.items, self.n_items))
 
+    @property
+    def density(self) -> float:
+        """The number of rows, over the number of users and items together that have any."""
+        return len(self) / int(np.count_nonzero(self.user_counts) + np.count_nonzero(self.item_counts))
+
     @cached_property
     def scale(self) -> tuple[float, float]:
         """The declared scale, or else the range of these rows."""

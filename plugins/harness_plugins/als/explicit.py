@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from math import log2, sqrt
 from typing import Annotated, Literal
 
-import numpy as np
 from pydantic import Field
 
 import harness
@@ -27,13 +26,12 @@ class ALSModel(FactorModel):
 def _automatic_objective(train: harness.Ratings, factors: int) -> Objective:
     """Its constants were chosen on validation rows of five public data sets and a synthetic one."""
     unit = train.spread
-    ratings_each = len(train) / (np.count_nonzero(train.user_counts) + np.count_nonzero(train.item_counts))
     return Objective(
         factors=factors,
         # Noise grows with the root of the count, and this much penalty keeps factors from fitting it.
         penalty=RowPenalty(constant=2 * unit, per_root=0.8 * unit, per_rating=0.015 * unit),
         # In rich data the strongest factors stand far above the noise, and that penalty only shrinks them.
-        relief=min(max(0.25 * log2(ratings_each / 30), 0.0), 0.4),
+        relief=min(max(0.25 * log2(train.density / 30), 0.0), 0.4),
         bias_penalty=RowPenalty(constant=2),
         mean=train.mean,
     )

@@ -93,8 +93,7 @@ class BayesianFM(FeatureAlgorithm):
     def _factors(self, train: harness.Ratings) -> int:
         if self.factors != "auto":
             return self.factors
-        n_vectors = np.count_nonzero(train.user_counts) + np.count_nonzero(train.item_counts)
-        return _MANY_FACTORS if len(train) >= _RATINGS_PER_VECTOR_FOR_MANY * n_vectors else _FEW_FACTORS
+        return _MANY_FACTORS if train.density >= _RATINGS_PER_VECTOR_FOR_MANY else _FEW_FACTORS
 
     def _levels(self, train: harness.Ratings) -> NDArray[np.float32] | None:
         """The ordered values that ratings take, or None for the Gaussian likelihood."""

@@ -66,8 +66,7 @@ class SGD(harness.IterativeAlgorithm):
         """Vectors with few ratings get few updates, so on sparse data the auto steps are longer."""
         if self.learning_rate != "auto":
             return 1.0
-        density = len(train) / (np.count_nonzero(train.user_counts) + np.count_nonzero(train.item_counts))
-        return min(_FASTEST_PACE, sqrt(_USUAL_DENSITY / density))
+        return min(_FASTEST_PACE, sqrt(_USUAL_DENSITY / train.density))
 
     def _largest_error(self, train: harness.Ratings) -> float:
         """A step takes any larger error to be this large, or one far outlier would make auto diverge."""
