@@ -3,12 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import log2, sqrt
-from typing import Annotated, Literal
-
-from pydantic import Field
+from typing import Literal
 
 import harness
 from harness_plugins.als.sweeps import AlternatingLeastSquares, Objective, RowPenalty, solve_new_users
+from harness_plugins.auto import PositiveOrAuto
 from harness_plugins.svd.model import FactorModel
 
 
@@ -43,7 +42,7 @@ class ALS(AlternatingLeastSquares):
     Minimises Σ e² + Σ λ_u(|p_u|² + b_u²) + Σ λ_i(|q_i|² + b_i²), for the users and the items in turn.
     """
 
-    regularization: Annotated[float, Field(gt=0)] | Literal["auto"] = harness.parameter(
+    regularization: PositiveOrAuto = harness.parameter(
         "auto",
         "The penalty λ. auto gives each user and item its own, from its count and the ratings' spread.",
     )

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from math import sqrt
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
 import harness
 from harness_plugins.als.sweeps import AlternatingLeastSquares, Objective, RowPenalty, solve_new_users
+from harness_plugins.auto import PositiveOrAuto
 from harness_plugins.interactions import interactions, lack_of_interactions
 from harness_plugins.svd.model import FactorModel
 
@@ -64,7 +64,7 @@ class ImplicitALS(AlternatingLeastSquares):
     needs = ("ids",)
     output = "score"
 
-    regularization: Annotated[float, Field(gt=0)] | Literal["auto"] = harness.parameter(
+    regularization: PositiveOrAuto = harness.parameter(
         "auto",
         "The penalty λ. auto gives each user and item its own, from its count and the mean confidence.",
     )

@@ -1,12 +1,12 @@
 """The factorization machine's parameters, and what it chooses when they are left alone."""
 
 from collections.abc import Iterable, Iterator
-from typing import Annotated, Literal
+from typing import Literal
 
 import numpy as np
-from pydantic import Field
 
 import harness
+from harness_plugins.auto import NonNegativeOrAuto, PositiveOrAuto
 from harness_plugins.features import Block, Design, FeatureAlgorithm
 from harness_plugins.fm.descent import Descent
 from harness_plugins.fm.habits import HABITS, LAST_STEP, Loss
@@ -39,13 +39,13 @@ class FactorizationMachine(FeatureAlgorithm, harness.IterativeAlgorithm):
     factors: int = harness.parameter(32, "The length k of each vector. 0 is a linear model.", ge=0, le=4096)
     order: int = harness.parameter(2, "The most features that interact in one term.", ge=2, le=8)
     n_epochs: int = harness.parameter(30, "Passes over the training rows.", ge=1)
-    learning_rate: Annotated[float, Field(gt=0)] | Literal["auto"] = harness.parameter(
+    learning_rate: PositiveOrAuto = harness.parameter(
         "auto", "The step γ. auto starts high and falls over the epochs."
     )
-    regularization: Annotated[float, Field(ge=0)] | Literal["auto"] = harness.parameter(
+    regularization: NonNegativeOrAuto = harness.parameter(
         "auto", "The penalty λ. auto gives each feature its own, larger for those in few rows."
     )
-    init_std: Annotated[float, Field(ge=0)] | Literal["auto"] = harness.parameter(
+    init_std: NonNegativeOrAuto = harness.parameter(
         "auto", "The standard deviation of the starting factors. auto suits the loss."
     )
     standardize: bool = harness.parameter(

@@ -1,12 +1,12 @@
 """cmfrec (Cortes 2018)."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
 import numpy as np
-from pydantic import Field
 
 import harness
+from harness_plugins.auto import PositiveOrAuto
 from harness_plugins.peers.factors import padded_copy
 from harness_plugins.svd.model import FactorModel
 
@@ -23,7 +23,7 @@ class CmfrecALS(harness.Algorithm):
 
     factors: int = harness.parameter(40, "The length k of each vector.", ge=1)
     n_epochs: int = harness.parameter(10, "Sweeps over the users and the items.", ge=1)
-    regularization: Annotated[float, Field(gt=0)] | Literal["auto"] = harness.parameter(
+    regularization: PositiveOrAuto = harness.parameter(
         "auto", "The penalty λ. auto is cmfrec's own default, a plain 10."
     )
     penalty: Literal["count", "plain"] = harness.parameter(

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 from math import copysign, inf, sqrt
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 import harness
 from harness.native import random_rows
+from harness_plugins.auto import NonNegativeOrAuto, PositiveOrAuto
 from harness_plugins.svd import _sgd
 from harness_plugins.svd.grid import Grid
 from harness_plugins.svd.model import FactorModel
@@ -44,13 +44,13 @@ class SGD(harness.IterativeAlgorithm):
 
     factors: int = harness.parameter(64, "The length k of each vector.", ge=0, le=4096)
     n_epochs: int = harness.parameter(40, "Passes over the training rows.", ge=1)
-    learning_rate: Annotated[float, Field(gt=0)] | Literal["auto"] = harness.parameter(
+    learning_rate: PositiveOrAuto = harness.parameter(
         "auto", "The step γ. auto starts high and falls over the epochs."
     )
-    regularization: Annotated[float, Field(ge=0)] | Literal["auto"] = harness.parameter(
+    regularization: NonNegativeOrAuto = harness.parameter(
         "auto", "The penalty λ. auto gives each user and item its own, larger for those with few ratings."
     )
-    init_std: Annotated[float, Field(ge=0)] | Literal["auto"] = harness.parameter(
+    init_std: NonNegativeOrAuto = harness.parameter(
         "auto", "The standard deviation of the starting factors. auto is 0.1 / √k."
     )
     standardize: bool = harness.parameter(

@@ -2,14 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
 import harness
 from harness.native import count_keys, padded_rows
+from harness_plugins.auto import NonNegativeOrAuto
 from harness_plugins.svd.grid import Grid
 from harness_plugins.svdpp import _timeline
 from harness_plugins.svdpp.descent import VISIT, Term, TimeTerms
@@ -47,7 +46,7 @@ class TimeSVDpp(SVDpp):
     user_bins: int = harness.parameter(0, "Time bins with a vector for each user; 0 for none.", ge=0, le=1000)
     drift_power: float = harness.parameter(0.4, "The exponent in dev_u(t).", gt=0, le=2)
     time_rate: float = harness.parameter(0.2, "The step of the terms in t, as a share of γ.", gt=0, le=10)
-    time_regularization: Annotated[float, Field(ge=0)] | Literal["auto"] = harness.parameter(
+    time_regularization: NonNegativeOrAuto = harness.parameter(
         "auto", "The penalty λ of the terms in t. auto gives each its own, larger where ratings are few."
     )
 
