@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
-from math import copysign, inf, sqrt
+from math import copysign, sqrt
 from typing import Any
 
 import numpy as np
@@ -11,15 +11,14 @@ from numpy.typing import NDArray
 
 import harness
 from harness.native import random_rows
-from harness_plugins.auto import NonNegativeOrAuto, PositiveOrAuto
 from harness_plugins.svd import _sgd
 from harness_plugins.svd.grid import Grid
 from harness_plugins.svd.model import FactorModel
+from harness_plugins.svd.settings import SGD
 
 # The "auto" settings, chosen on validation rows of five data sets with 3 to 200 ratings per user.
 _FIRST_STEP, _LAST_STEP = 0.02, 0.001
 _USUAL_DENSITY, _FASTEST_PACE = 70, 1.5
-_LARGEST_ERROR = 5
 _START_LENGTH = 0.1
 _BIAS_DAMPING = 2.0
 _LEAST_PENALTY, _RARE_PENALTY = 0.03, 1.5
@@ -39,38 +38,14 @@ class Side:
         self.scalars[:, 1:] = 1 - np.float32(step) * self.penalties
 
 
-class SGD(harness.IterativeAlgorithm):
+class SVD(SGD):
     """b += γ(e − λb), p += γ(e·q − λp), q += γ(e·p − λq), all from the old values."""
-
-    factors: int = harness.parameter(64, "The length k of each vector.", ge=0, le=4096)
-    n_epochs: int = harness.parameter(40, "Passes over the training rows.", ge=1)
-    learning_rate: PositiveOrAuto = harness.parameter(
-        "auto", "The step γ. auto starts high and falls over the epochs."
-    )
-    regularization: NonNegativeOrAuto = harness.parameter(
-        "auto", "The penalty λ. auto gives each user and item its own, larger for those with few ratings."
-    )
-    init_std: NonNegativeOrAuto = harness.parameter(
-        "auto", "The standard deviation of the starting factors. auto is 0.1 / √k."
-    )
-    standardize: bool = harness.parameter(
-        True, "Measure ratings in standard deviations, so that settings mean the same on every scale."
-    )
-
-    def _steps(self) -> NDArray[np.float64]:
-        if self.learning_rate == "auto":
-            return np.linspace(_FIRST_STEP, _LAST_STEP, self.n_epochs)
-        return np.full(self.n_epochs, self.learning_rate)
 
     def _pace(self, train: harness.Ratings) -> float:
         """Vectors with few ratings get few updates, so on sparse data the auto steps are longer."""
         if self.learning_rate != "auto":
             return 1.0
         return min(_FASTEST_PACE, sqrt(_USUAL_DENSITY / train.density))
-
-    def _largest_error(self, train: harness.Ratings) -> float:
-        """A step takes any larger error to be this large, or one far outlier would make auto diverge."""
-        return _LARGEST_ERROR * train.spread if self.learning_rate == "auto" else inf
 
     def _start_std(self) -> float:
         # Vectors of one length take equally long to grow, whatever k is.
@@ -107,7 +82,7 @@ class SGD(harness.IterativeAlgorithm):
         mean = train.mean if biased else 0.0
         grid = Grid.of(train, user.factors.shape[1] * user.factors.itemsize, runtime)
         rng = runtime.rng(3)
-        for step in self._steps() * self._pace(train):
+        for step in self._steps(_FIRST_STEP, _LAST_STEP) * self._pace(train):
             user.set_step(step)
             item.set_step(step)
             steps = step / unit, step if biased else 0.0
@@ -124,7 +99,7 @@ class SGD(harness.IterativeAlgorithm):
             )
 
 
-class BiasedSVD(SGD):
+class BiasedSVD(SVD):
     """r̂ = μ + b_u + b_i + q_i·p_u
 
     Fitted by SGD. With `factors: 0` it is the baseline, fitted by SGD too.
@@ -134,7 +109,7 @@ class BiasedSVD(SGD):
         return self._descend(train, runtime, train.spread if self.standardize else 1.0, biased=True)
 
 
-class FunkSVD(SGD):
+class FunkSVD(SVD):
     """r̂ = q_i·p_u
 
     Fitted by SGD. A user or an item with no training rows gets the mean.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 import harness
 from harness.native import padded_rows, random_rows
 from harness_plugins.svd.grid import Grid
-from harness_plugins.svd.sgd import SGD
+from harness_plugins.svd.settings import SGD
 from harness_plugins.svdpp.descent import Descent, Term, TimeTerms
 from harness_plugins.svdpp.implicit import ImplicitFactors, item_loads
 from harness_plugins.svdpp.model import ImplicitModel
@@ -49,9 +49,7 @@ class SVDpp(SGD):
         return self._models(self._start(train, self._grid(train, runtime), None, runtime), runtime)
 
     def _schedule(self) -> list[float]:
-        if self.learning_rate == "auto":
-            return np.linspace(_FIRST_STEP, _LAST_STEP, self.n_epochs).tolist()
-        return [self.learning_rate] * self.n_epochs
+        return self._steps(_FIRST_STEP, _LAST_STEP).tolist()
 
     def _grid(
         self, train: harness.Ratings, runtime: harness.Runtime, labels: NDArray[np.int32] | None = None
