@@ -6,9 +6,9 @@ from harness_plugins.als.explicit import ALS
 from harness_plugins.als.implicit import ImplicitALS
 from harness_plugins.knn.algorithm import KNN
 from harness_plugins.popular import Popular
-from samples import held_out, planted, trained
+from samples import trained
+from workloads import SIZES, split
 
-SIZES = {"small": (100_000, 943, 1682), "large": (1_000_000, 6040, 3706)}
 ALGORITHMS = {
     "als": ALS(),
     "als-exact": ALS(solver="exact", factors=32),
@@ -19,11 +19,6 @@ ALGORITHMS = {
 }
 
 pytestmark = pytest.mark.parametrize("size", SIZES)
-
-
-@cache
-def split(size):
-    return held_out(planted(*SIZES[size]))
 
 
 @cache

@@ -4,9 +4,9 @@ from functools import cache
 import pytest
 
 from harness_plugins.bayesian_fm import BayesianFM
-from samples import held_out, planted, trained
+from samples import held_out, trained
+from workloads import SIZES, ratings
 
-SIZES = {"small": (100_000, 943, 1682), "large": (1_000_000, 6040, 3706)}
 ALGORITHMS = {
     "ordinal": BayesianFM(epochs=4),
     "gaussian": BayesianFM(epochs=4, likelihood="gaussian"),
@@ -18,7 +18,7 @@ pytestmark = pytest.mark.parametrize("size", SIZES)
 
 @cache
 def split(size):
-    rows = planted(*SIZES[size])
+    rows = ratings(size)
     return held_out(replace(rows, values=rows.values.round().clip(1, 5)))
 
 

@@ -1,5 +1,3 @@
-from functools import cache
-
 import numpy as np
 import pytest
 
@@ -8,17 +6,12 @@ from evaluation.scripted import Products, measured, yielding
 from harness.evaluation.folds import folds_of
 from harness.evaluation.ranking import last_queries, top_items
 from harness.evaluation.splits import Cutoff, Holdout, Latest
-from samples import held_out, planted
+from samples import held_out
+from workloads import SIZES, ratings
 
 RUNTIME = harness.Runtime(threads=2)
-SIZES = {"small": (100_000, 943, 1682), "large": (1_000_000, 6040, 3706)}
 
 pytestmark = pytest.mark.parametrize("size", SIZES)
-
-
-@cache
-def ratings(size):
-    return planted(*SIZES[size])
 
 
 def factors(rows):

@@ -1,13 +1,11 @@
-from functools import cache
-
 import pytest
 
 import harness
 from harness.evaluation.scoring import predict
 from harness_plugins.svd import Baseline, BiasedSVD, FunkSVD
-from samples import planted, trained
+from samples import trained
+from workloads import SIZES, ratings
 
-SIZES = {"small": (100_000, 943, 1682), "large": (1_000_000, 6040, 3706)}
 ALGORITHMS = {
     "baseline": Baseline(),
     "funk_svd-32": FunkSVD(factors=32, epochs=20),
@@ -16,11 +14,6 @@ ALGORITHMS = {
 }
 
 pytestmark = pytest.mark.parametrize("size", SIZES)
-
-
-@cache
-def ratings(size):
-    return planted(*SIZES[size])
 
 
 @pytest.mark.parametrize("name", ALGORITHMS)
