@@ -43,7 +43,7 @@ def write_suite(folder, **keys):
 
 
 def csv_rows(folder):
-    with (folder / "results.csv").open(encoding="utf-8-sig", newline="") as file:
+    with (folder / "results.csv").open(encoding="utf-8", newline="") as file:
         return list(csv.DictReader(file))
 
 

@@ -4,6 +4,7 @@ import zlib
 
 import numpy as np
 
+from harness.report.leaderboard import boards_of
 from harness.results.records import (
     Candidate,
     CurvePoint,
@@ -78,6 +79,11 @@ def results(*trials, metrics=(RMSE, MAE), datasets=None, **fields):
     run = {"name": "study", "started": "2026-03-01T09:30:00Z", "wall_seconds": 12.3, "machine": DESKTOP}
     run |= {"command": "harness run study.yaml", "suite": {"seed": 0}, "packages": {"numpy": "2.1.0"}}
     return Results(datasets=datasets or [dataset()], metrics=metrics, trials=trials, **run | fields)
+
+
+def board_of(*trials, **fields):
+    (board,) = boards_of(results(*trials, **fields))
+    return board
 
 
 def details(error, fit, epochs=20):

@@ -1,13 +1,8 @@
 import pytest
 
 from harness.report import grids
-from harness.report.leaderboard import boards_of
 from harness.results.records import Candidate, Segment, TuningRecord
-from records import RMSE, folds, results, trial, tuned
-
-
-def board_of(*trials):
-    return boards_of(results(*trials))[0]
+from records import RMSE, board_of, folds, trial, tuned
 
 
 def swept(family, score, **values):

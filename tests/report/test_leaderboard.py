@@ -4,12 +4,7 @@ import pytest
 from harness import InputError
 from harness.report.leaderboard import boards_of, winner
 from harness.report.verdict import answer, failures, legend
-from records import LAPTOP, MAE, NDCG, RMSE, dataset, folds, results, trial
-
-
-def board_of(*trials, **fields):
-    (board,) = boards_of(results(*trials, **fields))
-    return board
+from records import LAPTOP, MAE, NDCG, RMSE, board_of, dataset, folds, results, trial
 
 
 def ranks(board):

@@ -1,4 +1,3 @@
-import csv
 import json
 import re
 from html import unescape
@@ -9,6 +8,7 @@ import matplotlib.image
 import pytest
 from markdown_it import MarkdownIt
 
+from commands import csv_rows
 from harness.report.formats import printable
 from harness.report.palette import trial_styles
 from harness.report.reporters import harness_reporters
@@ -59,11 +59,6 @@ def hostile(tmp_path_factory):
 @pytest.fixture(scope="module")
 def sweep(tmp_path_factory):
     return written(sweep_study(), tmp_path_factory.mktemp("sweep"))
-
-
-def csv_rows(folder):
-    with (folder / "results.csv").open(encoding="utf-8", newline="") as file:
-        return list(csv.DictReader(file))
 
 
 def test_the_csv_has_a_row_per_trial_with_exact_numbers(tmp_path):
