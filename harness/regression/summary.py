@@ -141,4 +141,4 @@ def _notes(comparison: Comparison) -> Iterator[str]:
             if comparison.paired
             else "A larger `repeats:` in the suite, or `harness gate`,"
         )
-        yield f"Inconclusive, which passes: the samples of {names} leave room for doubt. {cure} may settle it."
+        yield f"Inconclusive, which passes: the samples of {names} leave doubt. {cure} may settle it."

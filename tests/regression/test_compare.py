@@ -78,7 +78,7 @@ def test_a_steady_case_and_a_noisy_one_are_each_judged_by_their_own_noise(compar
     status, text = compare(base, run(repeats("steady", STEADY * 1.15), repeats("noisy", NOISY * 1.15)))
     assert status == 1
     assert "regressed: steady" in text and "regressed: noisy" not in text
-    assert "Inconclusive, which passes: the samples of noisy leave room for doubt." in text
+    assert "Inconclusive, which passes: the samples of noisy leave doubt." in text
 
 
 @pytest.mark.parametrize(("factor", "status", "verdict"), [(1.3, 0, "inconclusive"), (3, 1, "regressed")])
