@@ -1,6 +1,7 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 from harness.native.random cimport stream
+from harness.native.search cimport position_of
 from harness.native.vector cimport hot
 from harness_plugins.bayesian_fm.draws cimport Error, scalar_step
 from harness_plugins.bayesian_fm.normal cimport fill_normal
@@ -61,16 +62,12 @@ def draw_biases(
 def add_biases(sessions, const int32_t[::1] users, const int64_t[::1] query_periods, float[::1] scores):
     cdef const int64_t[::1] starts = sessions.starts, periods = sessions.periods
     cdef const float[::1] biases = sessions.biases
-    cdef Py_ssize_t query, low, count, half
+    cdef Py_ssize_t query, user, session
     with nogil:
         for query in range(scores.shape[0]):
-            if not 0 <= users[query] < starts.shape[0] - 1:
+            user = users[query]
+            if not 0 <= user < starts.shape[0] - 1:
                 raise IndexError("a query names a user outside the model")
-            low = starts[users[query]]
-            count = starts[users[query] + 1] - low
-            while count > 1:
-                half = count // 2
-                low += half * (periods[low + half] <= query_periods[query])
-                count -= half
-            if count and periods[low] == query_periods[query]:
-                scores[query] += biases[low]
+            session = position_of(query_periods[query], &periods[0], starts[user], starts[user + 1], -1)
+            if session >= 0:
+                scores[query] += biases[session]

@@ -1,5 +1,7 @@
 from libc.stdint cimport int32_t, int64_t
 
+from harness.native.search cimport position_of
+
 import numpy as np
 
 
@@ -32,18 +34,13 @@ def find(
     const int64_t[::1] starts, const int32_t[::1] keys, const int32_t[::1] users, const int32_t[::1] wanted,
     int32_t[::1] slots,
 ):
-    cdef Py_ssize_t row, low, count, half
+    cdef Py_ssize_t row, user
     with nogil:
         for row in range(slots.shape[0]):
-            if not 0 <= users[row] < starts.shape[0] - 1:
+            user = users[row]
+            if not 0 <= user < starts.shape[0] - 1:
                 raise IndexError("a query names a user outside the model")
-            low = starts[users[row]]
-            count = starts[users[row] + 1] - low
-            while count > 1:
-                half = count >> 1
-                low += half if keys[low + half] <= wanted[row] else 0
-                count -= half
-            slots[row] = low if count and keys[low] == wanted[row] else keys.shape[0]
+            slots[row] = position_of(wanted[row], &keys[0], starts[user], starts[user + 1], keys.shape[0])
 
 
 def count_item_bins(
