@@ -8,10 +8,11 @@ from collections.abc import Callable
 import typer
 
 from harness.cli.cache import clear_cache
+from harness.cli.fit import fit
 from harness.cli.inspect import inspect
 from harness.cli.listing import list_plugins, schema
-from harness.cli.models import fit, recommend
 from harness.cli.plugins import check, new_plugin
+from harness.cli.recommend import recommend
 from harness.cli.regression import compare, gate, history
 from harness.cli.run import report, run
 from harness.errors import InputError, ModelError

@@ -1,22 +1,17 @@
-"""`harness fit` and `harness recommend`."""
+"""`harness fit`."""
 
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, TextIO
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from harness.cli.options import PluginFiles, Settings, Threads, parameters_from
+from harness.cli.options import Settings, Threads, parameters_from
 from harness.cli.read_options import with_read_options
 from harness.cli.run import suite_for
 from harness.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from harness.suite.resolved import Suite
-
-_USERS_AT_A_TIME = 20_000
 
 
 @with_read_options
@@ -109,61 +104,3 @@ def _suite_and_label(
             f"{source} is not a run, so it has no winner. Give --algorithm, or `harness run` it first."
         )
     return suite_for(source, read_options)[0], algorithm, {}
-
-
-def recommend(
-    model: Annotated[Path, typer.Argument(help="A file that `harness fit` or `save` wrote.")],
-    users: Annotated[
-        list[str] | None,
-        typer.Option("--user", "-u", help="A user's id; repeat it for more.", show_default="all"),
-    ] = None,
-    n: Annotated[int, typer.Option("-n", "--top", min=1, help="Items for each user.")] = 10,
-    keep_seen: Annotated[
-        bool, typer.Option("--keep-seen", help="Also offer items that the user has.")
-    ] = False,
-    out: Annotated[
-        Path | None, typer.Option(help="The CSV file to write.", show_default="standard output")
-    ] = None,
-    plugins: PluginFiles = None,
-) -> None:
-    """Write each user's top-N items as CSV, in your own ids."""
-    from harness.api.recommender import load_model
-    from harness.data.reading import id_numbers
-    from harness.report.escaping import spreadsheet_text
-
-    recommender = load_model(model, plugins or ())
-    if out is not None and out.exists() and not _holds_recommendations(out):
-        raise InputError(f"{out} exists and holds something else, so it is left alone. Choose another name.")
-    for user, number in zip(users or [], id_numbers(recommender.catalog.user_ids, users or []), strict=True):
-        if number < 0:
-            typer.echo(
-                f"The model does not know the user '{user}', who gets the list for a new user.", err=True
-            )
-    users = users or recommender.users
-    with _output(out) as stream:
-        for first in range(0, len(users), _USERS_AT_A_TIME):
-            lists = recommender.recommend(
-                users[first : first + _USERS_AT_A_TIME], n, exclude_seen=not keep_seen
-            )
-            for column in ("user", "item"):
-                lists[column] = lists[column].astype("category").map(spreadsheet_text)
-            lists.to_csv(stream, header=not first, index=False, float_format="%.6g", lineterminator="\n")
-
-
-@contextmanager
-def _output(path: Path | None) -> Iterator[TextIO]:
-    """A file is replaced only once the new one is whole."""
-    from harness.data.durable import replacing
-
-    if path is None:
-        yield sys.stdout
-        return
-    with replacing(path) as draft, draft.open("w", encoding="utf-8", newline="") as stream:
-        yield stream
-
-
-def _holds_recommendations(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as file:
-        return file.read(20) in (b"", b"user,rank,item,score")
