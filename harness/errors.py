@@ -17,6 +17,14 @@ def cause_of(error: BaseException) -> str:
     return str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
 
 
+def check_version(file: object, found: object, readable: int) -> None:
+    if found != readable:
+        raise InputError(
+            f"{file}: format version {found} is not one that this release reads ({readable}). "
+            "Upgrade recsys-harness."
+        )
+
+
 def suggest(name: object, known: Iterable[str]) -> str:
     """A sentence that offers the known name nearest to a wrong one, or else lists them all."""
     by_lowercase = {option.lower(): option for option in known}

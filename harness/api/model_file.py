@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from harness.data.archive import DAMAGE, read_archive, read_header, write_archive
 from harness.data.stored import Stored, UnknownClass
-from harness.errors import InputError
+from harness.errors import InputError, check_version
 
 FORMAT = "recsys-harness model"
 FORMAT_VERSION = 1
@@ -52,11 +52,7 @@ def read_model(path: Path, cls: type[Saved]) -> Saved:
     except DAMAGE as error:
         cut = ", or one that was cut short" if isinstance(error, zipfile.BadZipFile) else ""
         raise InputError(f"{path}: not a model saved by recsys-harness{cut}.") from None
-    if version != FORMAT_VERSION:
-        raise InputError(
-            f"{path}: format version {version} is not one that this release reads ({FORMAT_VERSION}). "
-            "Upgrade recsys-harness."
-        )
+    check_version(path, version, FORMAT_VERSION)
     try:
         saved = read_archive(path)
         if not isinstance(saved, cls):

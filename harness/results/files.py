@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from pydantic import ValidationError
 
-from harness.errors import InputError
+from harness.errors import InputError, check_version
 from harness.results.records import FORMAT_VERSION, Results, Tally
 
 RESULTS_FILE = "results.json"
@@ -37,11 +37,7 @@ def load_results(path: Path) -> Results:
         raise InputError(f"{file}: not valid JSON: {error}") from error
     if not isinstance(saved, dict) or saved.get("format") != Results.model_fields["format"].default:
         raise InputError(f"{file}: not a results file of recsys-harness.")
-    if saved.get("version") != FORMAT_VERSION:
-        raise InputError(
-            f"{file}: format version {saved.get('version')} is not one that this release reads "
-            f"({FORMAT_VERSION}). Upgrade recsys-harness."
-        )
+    check_version(file, saved.get("version"), FORMAT_VERSION)
     try:
         results = Results.model_validate(saved)
     except ValidationError as error:
