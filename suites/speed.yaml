@@ -1,5 +1,5 @@
 # Our kernels beside the peers, at equal settings, on MovieLens (GroupLens; Harper and Konstan 2015).
-# It needs the extra `peers`, and takes several minutes, nearly all of them in the peers:
+# It needs the extra `peers`, and takes about ten minutes, nearly all of them in the peers:
 #   harness run speed --threads 2 --fresh
 # Our fit time includes sorting the ratings; a peer's leaves out conversion.
 name: Speed beside the peers
@@ -26,13 +26,13 @@ algorithms:
   - {use: cornac_mf, name: cornac_mf-32, with: {factors: 32, learning_rate: 0.005}, only: *errors}
 
   - {use: svdpp, with: {<<: *svd, factors: 20, learning_rate: 0.007}, only: *errors}
-  - {use: surprise_svdpp, only: *errors}
+  - {use: surprise_svdpp, repeats: 1, only: *errors}
 
   - {use: als, with: &als {factors: 64, epochs: 10, regularization: 0.06}, only: *errors}
   - {use: cmfrec_als, with: *als, only: *errors}
 
   - {use: knn, with: {by: item, neighbours: 40, shrinkage: 100, damping: 0}, only: *errors}
-  - {use: surprise_knn, only: *errors}
+  - {use: surprise_knn, repeats: 1, only: *errors}
 
   - {use: ials, with: &ials {factors: 64, epochs: 10, regularization: 40}}
   - {use: implicit_als, with: *ials}
@@ -49,6 +49,7 @@ algorithms:
   - use: bayesian_fm
     with: {factors: 31, epochs: 20, sessions: [], features: &blocks [user, item, rated_items, raters]}
     only: *errors
-  - {use: myfm, with: {factors: 32, epochs: 200, features: *blocks}, only: *errors}
+  - {use: myfm, with: {factors: 32, epochs: 200, features: *blocks}, repeats: 1, only: *errors}
 metrics: [rmse, ndcg@10]
 curves: false
+repeats: 5

@@ -67,7 +67,7 @@ def make_plan(
                         masks=digest_of(fold),
                     )
                     cases.append((dataset.label, split, key, algorithms))
-                    n_trials += len(algorithms) * suite.settings.repeats
+                    n_trials += sum(algorithm.repeats for algorithm in algorithms)
                     if n_trials > MOST_TRIALS:
                         raise InputError(f"a suite may have at most {MOST_TRIALS:,} trials.")
         workspace.add_data(record.fingerprint, data)
@@ -127,8 +127,8 @@ def _tasks(
     fold: FoldKey,
     algorithms: list[ChosenAlgorithm],
 ) -> Iterator[Task]:
-    for repeat in range(suite.settings.repeats):
-        for algorithm in algorithms:
+    for repeat in range(max(algorithm.repeats for algorithm in algorithms)):
+        for algorithm in (each for each in algorithms if repeat < each.repeats):
             yield Task(
                 fold=fold,
                 algorithm=Recipe.of(algorithm),

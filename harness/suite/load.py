@@ -208,6 +208,7 @@ class _Resolver:
                     **vars(replace(chosen, label=_label(chosen.label, swept))),
                     only=entry.only,
                     procedure=procedure,
+                    repeats=entry.repeats or settings.repeats,
                     swept=swept,
                     swept_from=chosen.label if swept else None,
                 )

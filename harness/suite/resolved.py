@@ -52,6 +52,7 @@ class ChosenSplit(Chosen[Split]):
 class ChosenAlgorithm(Chosen[Algorithm]):
     only: Only
     procedure: Procedure
+    repeats: int
     swept: dict[str, Any] = field(default_factory=dict)
     swept_from: str | None = None
 
@@ -64,7 +65,7 @@ class ChosenAlgorithm(Chosen[Algorithm]):
         return [metric for metric in metrics if not self.only.metrics or metric.label in wanted]
 
     def entry(self) -> dict[str, Any]:
-        entry = super().entry() | {"only": self.only.model_dump(exclude_none=True)}
+        entry = super().entry() | {"only": self.only.model_dump(exclude_none=True), "repeats": self.repeats}
         entry["with"] = {key: value for key, value in entry["with"].items() if key not in self.procedure.tune}
         return entry | self.procedure.model_dump(mode="json", include={"tune", "tuning", "early_stopping"})
 

@@ -63,6 +63,7 @@ class AlgorithmEntry(Entry):
     sweep: dict[str, Annotated[list[Any], Field(min_length=1)]] = parameter(
         {}, "Parameters of which each value gets a row of its own."
     )
+    repeats: int | None = parameter(None, "In place of the suite's, as for a slow peer.", ge=1, le=1000)
     early_stopping: Annotated[
         EarlyStopping | None,
         BeforeValidator(

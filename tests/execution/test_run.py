@@ -149,13 +149,13 @@ def test_what_cannot_use_the_data_is_refused_before_any_trial(tmp_path):
 def test_sweeps_repeats_and_only_make_the_right_trials():
     algorithms = [
         {"use": "biased_svd", "sweep": {"factors": [2, 4]}, "only": {"splits": ["holdout"]}},
-        {"use": "baseline", "only": {"splits": "kfold"}},
+        {"use": "baseline", "only": {"splits": "kfold"}, "repeats": 1},
     ]
     splits = ["holdout", {"use": "kfold", "with": {"folds": 2}}]
     trials = harness.run(small_suite(algorithms=algorithms, splits=splits, repeats=2)).trials
     assert [(t.split, t.fold, t.repeat, t.algorithm, t.parameters.get("factors")) for t in trials] == [
         *(("holdout", 0, repeat, f"biased_svd factors={k}", k) for repeat in (0, 1) for k in (2, 4)),
-        *(("kfold", fold, repeat, "baseline", None) for fold in (0, 1) for repeat in (0, 1)),
+        *(("kfold", fold, 0, "baseline", None) for fold in (0, 1)),
     ]
     assert not any(trial.cached for trial in trials)
 
