@@ -76,8 +76,8 @@ def _load(briefing: Briefing) -> Suite:
                 str(relocated(folder / Path(str(file)).expanduser(), briefing.original, briefing.checkout))
                 for file in (files if isinstance(files, list) else [files])
             ]
-        # Learning curves are not judged, and the gate decides for itself how often to repeat.
-        document.value.update(curves=False, repeats=1)
+        # Learning curves are not judged.
+        document.value.update(curves=False)
     suite = resolve(document, briefing.suite)
     for algorithm in suite.algorithms:
         source = Path(inspect.getfile(type(algorithm.plugin)))
@@ -87,7 +87,8 @@ def _load(briefing: Briefing) -> Suite:
                 f"{algorithm.location}: both sides would import '{algorithm.label}' from {source}. "
                 "Name the folder of its package with --project."
             )
-    return suite
+    # The gate decides for itself how often to repeat.
+    return replace(suite, algorithms=[replace(algorithm, repeats=1) for algorithm in suite.algorithms])
 
 
 def _unmeasured(plan: Plan) -> Results:

@@ -35,6 +35,8 @@ cdef enum:
     BATCH = 64
     # How many ratings early a row is fetched.
     AHEAD = 8
+    # Beyond this width, fetching G costs more than multiplying by it.
+    WIDEST_READ_WHOLE = 128
 
 
 cdef struct Problem:
@@ -84,7 +86,10 @@ cdef inline float evaluate(
         error_sums[lane] = values[lane] = 0
     value = penalty_at(problem, v, slope)
     if problem.shared != NULL:
-        add_rows(slope, problem.shared, problem.every_column, v, problem.size, width)
+        if width > WIDEST_READ_WHOLE:
+            add_symmetric(slope, problem.shared, v, width)
+        else:
+            add_rows(slope, problem.shared, problem.every_column, v, problem.size, width)
         value = dot(slope, v, width)
     while first < problem.count:
         length = min(<Py_ssize_t>BATCH, problem.count - first)
@@ -120,6 +125,42 @@ cdef inline void dot_in_quarters(const float* a, const float* b, float* out, Py_
         for lane in range(LANES):
             lanes[lane] += a[chunk * LANES + lane] * b[chunk * LANES + lane]
     fold_to_four(lanes, out)
+
+
+cdef inline void add_symmetric(own_row y, const float* g, const float* v, Py_ssize_t width) noexcept nogil:
+    """y += Gv, reading only the tiles on and above the diagonal, and using those above it twice."""
+    cdef float across[4 * LANES]
+    cdef float down[LANES]
+    cdef const float* a
+    cdef Py_ssize_t four, n, chunk, lane, f
+    for four in range(width // 4):
+        n = 4 * four
+        a = g + n * width
+        for lane in range(4 * LANES):
+            across[lane] = 0
+        for chunk in range(n // LANES, width // LANES):
+            f = chunk * LANES
+            for lane in range(LANES):
+                down[lane] = (
+                    v[n] * a[f + lane] + v[n + 1] * a[width + f + lane]
+                    + v[n + 2] * a[2 * width + f + lane] + v[n + 3] * a[3 * width + f + lane]
+                )
+            add_lanes(y + f, down, 1)
+            if f > n:
+                add_products(across, a + f, v + f)
+                add_products(across + LANES, a + width + f, v + f)
+                add_products(across + 2 * LANES, a + 2 * width + f, v + f)
+                add_products(across + 3 * LANES, a + 3 * width + f, v + f)
+        for lane in range(4):
+            y[n + lane] += fold(across + lane * LANES)
+
+
+cdef inline void add_products(float* sums, const float* a, const float* b) noexcept nogil:
+    cdef float products[LANES]
+    cdef Py_ssize_t lane
+    for lane in range(LANES):
+        products[lane] = a[lane] * b[lane]
+    add_lanes(sums, products, 1)
 
 
 cdef inline void add_rows(

@@ -29,7 +29,7 @@ def exact_step(met, confidences, others, penalty):
     ]
 
 
-@pytest.mark.parametrize("factors", [1, 5, 16, 21, 40, 64])
+@pytest.mark.parametrize("factors", [1, 5, 16, 21, 40, 64, 150])
 @pytest.mark.parametrize("solver", [{"solver": "exact"}, {"cg_steps": 100}])
 @pytest.mark.parametrize("confidence", ["log", "linear"])
 def test_a_solved_step_matches_numpy_on_the_dense_matrix(factors, solver, confidence):
