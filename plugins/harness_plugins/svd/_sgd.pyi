@@ -6,6 +6,7 @@ def run_strips(
     user: Side,
     item: Side,
     mean: float,
+    step: float,
     factor_step: float,
     bias_step: float,
     largest_error: float,

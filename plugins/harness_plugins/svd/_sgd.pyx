@@ -7,8 +7,8 @@ from harness_plugins.svd.crossing cimport BlockKernel, Crossing, cross_bands, cr
 
 cdef struct Scalars:
     float bias
-    float keep_bias
-    float keep_factors
+    float bias_penalty
+    float penalty
 
 
 cdef struct Problem:
@@ -21,9 +21,14 @@ cdef struct Problem:
     Scalars* item_scalars
     Py_ssize_t width
     float mean
+    float step
     float factor_step
     float bias_step
     float largest_error
+
+
+cdef inline float kept(Problem m, float penalty) noexcept nogil:
+    return <float>1 - m.step * penalty
 
 
 cdef inline double descend(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t width) noexcept nogil:
@@ -43,9 +48,9 @@ cdef inline double descend(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_ssiz
         squares += error * error
         if fabsf(error) > m.largest_error:
             error = copysignf(m.largest_error, error)
-        blend_pair(p, user.keep_factors, q, item.keep_factors, m.factor_step * error, width)
-        user.bias = user.keep_bias * user.bias + m.bias_step * error
-        item.bias = item.keep_bias * item.bias + m.bias_step * error
+        blend_pair(p, kept(m, user.penalty), q, kept(m, item.penalty), m.factor_step * error, width)
+        user.bias = kept(m, user.bias_penalty) * user.bias + m.bias_step * error
+        item.bias = kept(m, item.bias_penalty) * item.bias + m.bias_step * error
     return squares
 
 
@@ -67,7 +72,9 @@ cdef hot descend_block(const void* problem, Py_ssize_t start, Py_ssize_t stop, d
         squares[0] += descend(m, start, stop, m.width)
 
 
-def run_strips(grid, user, item, float mean, float factor_step, float bias_step, float largest_error, route):
+def run_strips(
+    grid, user, item, float mean, float step, float factor_step, float bias_step, float largest_error, route
+):
     """One thread's share of an epoch."""
     cdef const int32_t[::1] users = grid.users, items = grid.items
     cdef const float[::1] values = grid.values
@@ -76,7 +83,7 @@ def run_strips(grid, user, item, float mean, float factor_step, float bias_step,
     cdef Problem problem = Problem(
         &users[0], &items[0], &values[0], &user_factors[0, 0], &item_factors[0, 0],
         <Scalars*>&user_scalars[0, 0], <Scalars*>&item_scalars[0, 0], user_factors.shape[1],
-        mean, factor_step, bias_step, largest_error,
+        mean, step, factor_step, bias_step, largest_error,
     )
     cdef Crossing crossing = crossing_of(grid, route)
     with nogil:

@@ -23,6 +23,7 @@ _BAND_BYTES = 64 * 1024
 _THREAD_BYTES = 1024 * 1024
 _FEWEST_ROWS_PER_BLOCK = 512
 _PARTS_FOR_THREADS = 32
+_BUSIEST_PER_PART = 6
 _ROWS_PER_TASK = 1 << 16
 
 
@@ -64,10 +65,13 @@ class Grid:
     ) -> Self:
         """`labels`, one for each training row, are carried in place of the users."""
         most_blocks = max(1, len(train) // _FEWEST_ROWS_PER_BLOCK)
-        fewest_parts = min(_PARTS_FOR_THREADS, isqrt(most_blocks))
-        n_strips = max(fewest_parts, train.n_users * row_bytes // _STRIP_BYTES)
-        n_strips = min(n_strips, most_blocks // fewest_parts)
-        n_bands = min(max(fewest_parts, train.n_items * row_bytes // _BAND_BYTES), most_blocks // n_strips)
+        fewest_strips, fewest_bands = (
+            min(isqrt(most_blocks), _parts_for_threads(counts))
+            for counts in (train.user_counts, train.item_counts)
+        )
+        n_strips = max(fewest_strips, train.n_users * row_bytes // _STRIP_BYTES)
+        n_strips = min(n_strips, most_blocks // fewest_bands)
+        n_bands = min(max(fewest_bands, train.n_items * row_bytes // _BAND_BYTES), most_blocks // n_strips)
         strip_of, n_strips = _parts_of_equal_load(train.user_counts, n_strips)
         band_of, n_bands = _parts_of_equal_load(train.item_counts, n_bands)
 
@@ -112,6 +116,11 @@ class Grid:
         route = self.route(rng, threads)
         runtime.together(lambda: kernel(route), threads)
         return float(route.squares.sum()) / len(self.values)
+
+
+def _parts_for_threads(counts: NDArray[np.int64]) -> int:
+    """Steps on one vector wait for each other, so no user or item should have much of its part to itself."""
+    return int(np.clip(counts.sum() // (_BUSIEST_PER_PART * counts.max()), 2, _PARTS_FOR_THREADS))
 
 
 def _parts_of_equal_load(counts: NDArray[np.int64], parts: int) -> tuple[NDArray[np.int32], int]:

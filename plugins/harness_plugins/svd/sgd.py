@@ -29,13 +29,8 @@ class Side:
 
     def __init__(self, factors: NDArray[np.float32], penalties: NDArray[np.float32]) -> None:
         self.factors = factors
-        #: λ for each row's bias, then for its factors.
-        self.penalties = penalties
-        #: Each row's bias, then the share of its bias and of its factors that a step keeps.
-        self.scalars = np.zeros((len(factors), 3), np.float32)
-
-    def set_step(self, step: float) -> None:
-        self.scalars[:, 1:] = 1 - np.float32(step) * self.penalties
+        #: Each row's bias, then λ for its bias and for its factors.
+        self.scalars = np.column_stack((np.zeros(len(factors), np.float32), penalties))
 
 
 class SVD(SGD):
@@ -83,9 +78,7 @@ class SVD(SGD):
         grid = Grid.of(train, user.factors.shape[1] * user.factors.itemsize, runtime)
         rng = runtime.rng(3)
         for step in self._steps(_FIRST_STEP, _LAST_STEP) * self._pace(train):
-            user.set_step(step)
-            item.set_step(step)
-            steps = step / unit, step if biased else 0.0
+            steps = step, step / unit, step if biased else 0.0
             kernel = partial(_sgd.run_strips, grid, user, item, mean, *steps, self._largest_error(train))
             loss = grid.run_epoch(kernel, rng, runtime)
             yield FactorModel(
