@@ -54,7 +54,9 @@ cdef inline double descend(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_ssiz
     return squares
 
 
-cdef hot descend_block(const void* problem, Py_ssize_t start, Py_ssize_t stop, double* squares) noexcept nogil:
+cdef hot descend_block(
+    const void* problem, Py_ssize_t start, Py_ssize_t stop, double* squares
+) noexcept nogil:
     cdef Problem m = (<const Problem*>problem)[0]
     # With a constant width the compiler unrolls the loops and keeps both rows in registers.
     cdef Py_ssize_t chunks = m.width // LANES

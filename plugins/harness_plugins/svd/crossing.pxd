@@ -5,7 +5,9 @@ from libc.stdint cimport int64_t
 from harness.native.turns cimport publish, take_ticket, wait_for
 
 # Takes the steps for rows start to stop, and adds their squared errors to `squares`.
-ctypedef void (*BlockKernel)(const void* problem, Py_ssize_t start, Py_ssize_t stop, double* squares) noexcept nogil
+ctypedef void (*BlockKernel)(
+    const void* problem, Py_ssize_t start, Py_ssize_t stop, double* squares
+) noexcept nogil
 
 
 cdef struct Crossing:

@@ -43,7 +43,9 @@ cdef inline double descend_at(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_s
     return descend(m, start, stop, width, True, m.drift.factors != NULL, True)
 
 
-cdef hot descend_block(const void* problem, Py_ssize_t start, Py_ssize_t stop, double* squares) noexcept nogil:
+cdef hot descend_block(
+    const void* problem, Py_ssize_t start, Py_ssize_t stop, double* squares
+) noexcept nogil:
     cdef Problem m = (<const Problem*>problem)[0]
     if m.width == LANES:
         squares[0] += descend_at(m, start, stop, LANES)
