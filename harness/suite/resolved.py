@@ -65,7 +65,8 @@ class ChosenAlgorithm(Chosen[Algorithm]):
         return [metric for metric in metrics if not self.only.metrics or metric.label in wanted]
 
     def entry(self) -> dict[str, Any]:
-        entry = super().entry() | {"only": self.only.model_dump(exclude_none=True), "repeats": self.repeats}
+        entry: dict[str, Any] = super().entry() | {"only": self.only.model_dump(exclude_none=True)}
+        entry["repeats"] = self.repeats
         entry["with"] = {key: value for key, value in entry["with"].items() if key not in self.procedure.tune}
         return entry | self.procedure.model_dump(mode="json", include={"tune", "tuning", "early_stopping"})
 
