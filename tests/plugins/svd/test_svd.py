@@ -86,7 +86,7 @@ class TestEveryModel:
 
     def test_one_far_outlier_does_not_make_it_diverge(self, cls):
         rows = planted(60_000, 1000, 500)
-        train = replace(rows, values=np.append(1e5, rows.values[1:]))
+        train = replace(rows, values=np.append(np.float32(1e5), rows.values[1:]))
         assert np.isfinite(trained(cls(), train).predict(train.queries)).all()
 
     def test_cold_pairs_get_the_mean_and_the_known_bias(self, cls):

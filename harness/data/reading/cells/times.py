@@ -188,7 +188,7 @@ def _days(cells: Cells, parts: dict[str, Any], order: str | None) -> NDArray[np.
     month = np.where(month_first, a + a_month, b + b_month)
     day = np.select([year_first, month_first], [c, b], a)
     months = ((year - 1970) * 12 + month - 1).astype("datetime64[M]")
-    dates = months.astype("datetime64[D]") + (day - 1)
+    dates = months.astype("datetime64[D]") + (day - 1).astype("timedelta64[D]")
     real = (year >= 1000) & (month >= 1) & (month <= 12) & (dates.astype("datetime64[M]") == months)
     return np.where(real, dates.view(np.int64), NO_TIME)
 
