@@ -133,8 +133,13 @@ def _serve(briefing: Briefing) -> None:
                 tell(sampler.run(Request.model_validate_json(line)))
 
 
+def _stop_quietly(*_: object) -> None:
+    """Raises, so that the workers are cleared away. SystemExit would pass for a plugin's own fault."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    raise KeyboardInterrupt
+
+
 if __name__ == "__main__":
     system.die_with_parent()
-    # As an exception, so that the workers and the workspace are cleared away.
-    signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+    signal.signal(signal.SIGTERM, _stop_quietly)
     _serve(Briefing.model_validate_json(sys.argv[1]))
