@@ -1,6 +1,7 @@
 """The comparison for data that comes without a suite."""
 
 from dataclasses import replace
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,7 @@ from harness.data.ratings import Ratings
 from harness.data.repeats import settled
 from harness.suite.bundled import FOLDER
 from harness.suite.document import Document
-from harness.suite.load import resolve
+from harness.suite.load import DEFAULT_METRICS, resolve
 from harness.suite.resolved import Suite
 
 #: What a suite records in place of a path, for data that was given as an object.
@@ -53,12 +54,12 @@ def default_suite(source: Any, options: reading.ReadOptions) -> tuple[Suite, str
         trim_blocks=True,
         keep_trailing_newline=True,
     )
+    dump = partial(yaml.safe_dump, sort_keys=False, allow_unicode=True)
     text = template.render(
-        head=yaml.safe_dump(
-            {"name": entry["name"], "datasets": [entry]}, sort_keys=False, allow_unicode=True
-        ),
+        name=dump({"name": entry["name"]}),
+        datasets=dump([entry]),
+        metrics=DEFAULT_METRICS[rows.catalog.feedback],
         rows=len(rows),
-        items=rows.n_items,
         feedback=rows.catalog.feedback,
         has_ids=rows.catalog.has_ids,
         has_times=rows.times is not None,

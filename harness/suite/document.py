@@ -23,6 +23,17 @@ Place = tuple[str | int, ...]
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,30}")
 _FLOAT = re.compile(r"[-+]?(([0-9]+\.[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+)")
 _WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+# YAML takes a no-break space for a letter, so one that indents or separates becomes part of a name.
+_STRAY_SPACE = re.compile("^-?\xa0|:\xa0|\xa0$")
+
+# The parser's words for the commonest slips, and ours.
+_SLIPS = {
+    "'\\t'": "YAML does not allow a tab here. Use spaces.",
+    "expected <block end>": "this line does not line up with those above it. Check its indentation.",
+    "mapping values are not allowed": "a key cannot start here. Check its indentation, or quote the text.",
+    "could not find expected ':'": "each line needs `key: value` or `- item`, with the space.",
+    "escape": "a backslash between double quotes is an escape. Use single quotes.",
+}
 
 
 class _Decimal(float):
@@ -58,12 +69,14 @@ class Document:
             builder = _Builder(yaml.parse(content, yaml.SafeLoader))
             return cls(builder.document(), str(path), builder.lines)
         except yaml.MarkedYAMLError as error:
-            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            # A key without its colon is noticed only on the next line.
+            mark = error.context_mark if "simple key" in str(error.context) else error.problem_mark
+            line = mark.line + 1 if mark else 1
             nearby = b"".join(content.split(b"\n")[max(0, line - 2) : line])
             raise InputError(f"{path}:{line}: {_explained(error, nearby)}") from None
         except yaml.reader.ReaderError as error:
             line = content[: error.position].count(b"\n") + 1
-            raise InputError(f"{path}:{line}: this is not UTF-8 text. Save the suite as UTF-8.") from None
+            raise InputError(f"{path}:{line}: this is not plain UTF-8 text. Save it as UTF-8.") from None
 
     def line(self, place: Place) -> int:
         """The line of the nearest enclosing value that was written out, or 0."""
@@ -80,8 +93,10 @@ def _explained(error: yaml.MarkedYAMLError, nearby: bytes) -> str:
         return "this line or the one before has a no-break space. Use a plain space."
     if b"```" in nearby:
         return "this is a Markdown fence, not YAML. Delete the lines with ```."
-    if "'\\t'" in str(error.problem):
-        return "YAML does not allow a tab here. Use spaces."
+    if isinstance(error, yaml.scanner.ScannerError | yaml.parser.ParserError):
+        for words, advice in _SLIPS.items():
+            if words in str(error.problem):
+                return advice
     if error.context and error.context_mark:
         return f"{error.problem}, {error.context} that starts on line {error.context_mark.line + 1}."
     return f"{error.problem}."
@@ -108,12 +123,18 @@ def _problem(event: Any, text: str) -> yaml.MarkedYAMLError:
     return yaml.MarkedYAMLError(problem=text, problem_mark=event.start_mark)
 
 
+def _without_stray_space(event: Any) -> Any:
+    if isinstance(event, yaml.ScalarEvent) and not event.style and _STRAY_SPACE.search(event.value):
+        raise _problem(event, "a no-break space")
+    return event
+
+
 class _Builder:
     """Builds from the parser's events, so that it can stop as soon as a limit is passed."""
 
     def __init__(self, events: Iterator[Any]) -> None:
         self.lines: dict[Place, int] = {}
-        self._events = events
+        self._events = map(_without_stray_space, events)
         self._anchors: dict[str, Any] = {}
         self._values = 0
 

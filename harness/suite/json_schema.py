@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
+from harness.plugin.faults import plugin_faults
 from harness.plugin.registry import KINDS, Registered, Registry
 from harness.suite.schema import SuiteFile
 
@@ -17,7 +18,8 @@ def suite_schema(registry: Registry) -> dict[str, Any]:
         SuiteFile,
         *(each.cls for registered in plugins.values() for each in registered),
     ]
-    references, shared = models_json_schema([(model, "validation") for model in models])
+    with plugin_faults():
+        references, shared = models_json_schema([(model, "validation") for model in models])
     definitions = shared["$defs"]
 
     def definition(reference: Any) -> Any:

@@ -20,16 +20,17 @@ from harness.plugin.reporter import Reporter
 from harness.results.records import TRIAL_COLUMNS
 from harness.suite.bundled import find_suite
 from harness.suite.document import Document, Place
-from harness.suite.problems import Problems
+from harness.suite.problems import Problems, bracket_advice
 from harness.suite.resolved import Chosen, ChosenAlgorithm, ChosenDataset, ChosenSplit, Suite
 from harness.suite.schema import AlgorithmEntry, Entry, SuiteFile
 
 MOST_COMBINATIONS = 10_000
 
-_DEFAULT_METRICS: dict[Feedback, tuple[str, ...]] = {
+DEFAULT_METRICS: dict[Feedback, tuple[str, ...]] = {
     "ratings": ("rmse", "mae"),
-    "implicit": ("ndcg@10", "recall@10", "precision@10"),
-    "labels": ("auc", "log_loss", "accuracy"),
+    "implicit": ("ndcg@10", "recall@10", "precision@10", "coverage@10"),
+    # Log loss leads because it has intervals and tests, and AUC has none.
+    "labels": ("log_loss", "auc", "accuracy"),
 }
 
 
@@ -74,7 +75,7 @@ def with_default_metrics(suite: Suite, feedbacks: Iterable[Feedback]) -> Suite:
     """Where the suite names no metrics, gives it those that suit such data."""
     if suite.settings.metrics:
         return suite
-    names = dict.fromkeys(name for feedback in feedbacks for name in _DEFAULT_METRICS[feedback])
+    names = dict.fromkeys(name for feedback in feedbacks for name in DEFAULT_METRICS[feedback])
     defaults = [choose(suite.registry, Metric, name) for name in names]
     return replace(
         suite, metrics=defaults + [metric for metric in suite.metrics if metric.label not in names]
@@ -134,8 +135,10 @@ class _Resolver:
             registered = self._registry.find(base, use)
             if missing := registered.missing_requirement():
                 raise InputError(missing)
+            if at and "k" not in registered.cls.model_fields:
+                raise InputError(f"'{use}' has no parameter k, so it takes no @{k}.")
         except InputError as error:
-            self._problems.add((*place, "use"), str(error))
+            self._problems.add((*place, "use"), _misnamed(base, entry.use) or str(error))
             return None
         for key in more.keys() & entry.parameters.keys():
             self._problems.add(more[key][1], f"'{key}' is set here and under `with:`. Keep one.")
@@ -237,12 +240,23 @@ class _Resolver:
         for place, kind, label in mentions:
             known = [chosen.label for chosen in getattr(suite, kind)]
             if kind == "metrics" and not suite.settings.metrics:
-                known += [name for names in _DEFAULT_METRICS.values() for name in names]
+                known += [name for names in DEFAULT_METRICS.values() for name in names]
             if label not in known:
                 self._problems.add(place, f"none of the {kind} is called '{label}'. {suggest(label, known)}")
         for label, count in Counter(row.label for row in suite.algorithms).items():
             if count > 1:
                 self._problems.add(("algorithms",), f"a sweep makes a second row called '{label}'.")
+
+
+def _misnamed(base: type[P], use: str) -> str | None:
+    """Advice for what stands in place of a name, and is no attempt at one."""
+    if "," in use:
+        return f"'{use}' is not one name. {bracket_advice(use)}"
+    if base is Dataset and Path(use).suffix:
+        return (
+            f"'{use}' is not the name of a data set. For a file, write {{use: file, with: {{path: {use}}}}}."
+        )
+    return None
 
 
 def _combinations(values: Mapping[str, list[Any]]) -> Iterator[dict[str, Any]]:

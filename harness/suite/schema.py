@@ -1,7 +1,7 @@
 """The keys of a suite file. What goes under `with:` is checked against each plugin's own parameters."""
 
 from pathlib import Path
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
 from pydantic import BeforeValidator, Field, model_validator
 
@@ -71,6 +71,12 @@ class AlgorithmEntry(Entry):
             json_schema_input_type=EarlyStopping | bool,
         ),
     ] = parameter(None, "Refit up to the epoch that does best on validation rows. `true` takes the defaults.")
+
+    @model_validator(mode="after")
+    def _tuning_has_work(self) -> Self:
+        if not self.tune and self.tuning != Tuning():
+            raise ValueError("`tuning:` does nothing without `tune:`, which lists the values to try")
+        return self
 
 
 class Limits(Section):

@@ -9,6 +9,7 @@ from harness.suite.bundled import bundled_suites
 from harness.suite.load import load_suite
 
 HEAD = "datasets: [netflix_like]\nalgorithms:\n"
+FILE = "algorithms: als\ndatasets:\n- use: file\n  with:\n    path: r.csv\n    "
 
 
 @pytest.fixture
@@ -74,11 +75,35 @@ def test_values_mean_what_their_authors_mean(load):
         (HEAD + "- als\nmetrics: [ndcg@ten]", "4: k: should be a valid integer"),
         (HEAD + "- als\nplugins: [gone.py]", "4: there is no plugin file"),
         (HEAD + "\t- als", "3: YAML does not allow a tab here."),
-        ("seed:\xa00\n" + HEAD + "- als", "2: this line or the one before has a no-break space."),
+        ("seed:\xa00\n" + HEAD + "- als", "1: this line or the one before has a no-break space."),
         ("```yaml\n" + HEAD + "- als\n```", "1: this is a Markdown fence"),
         (HEAD + "- !!python/object/apply:os.getcwd []", "3: a suite cannot use the YAML tag"),
         (HEAD + "- als\n---\nseed: 1", "5: a second YAML document"),
-        (HEAD.encode() + b"- als # caf\xe9\n", "3: this is not UTF-8 text."),
+        (HEAD.encode() + b"- als # caf\xe9\n", "3: this is not plain UTF-8 text."),
+        (HEAD + "- use: als\n  with:\n\xa0\xa0factors: 3", "5: this line or the one before has a no-break"),
+        (HEAD + "- use: als\n with: {factors: 3}", "4: this line does not line up with those above it."),
+        (HEAD + "- use: als\n    with: {factors: 3}", "4: a key cannot start here. Check its indentation"),
+        (HEAD + "-als\nseed: 1", "3: each line needs `key: value` or `- item`"),
+        (HEAD + '- als\nplugins: "C:\\Users\\a.py"', "4: a backslash between double quotes is an escape."),
+        (HEAD + "- als\nmetrics: rmse, mae", "4: 'rmse, mae' is not one name. A list goes in brackets"),
+        (HEAD + "- als\nmetrics: auc@5", "4: 'auc' has no parameter k, so it takes no @5."),
+        (
+            HEAD + "- {use: als, sweep: {factors: 3}}",
+            "3: factors: should be a valid list, not 3. A list goes",
+        ),
+        (HEAD + "- {use: als, with: {epochs: [3]}}", "3: epochs: should be a valid integer, not [3]. To try"),
+        (HEAD + "- {use: als, with: {epochs: }}", "3: epochs: should be a valid integer, not empty."),
+        (HEAD + "- {use: als, tuning: {folds: 3}}", "3: algorithms: `tuning:` does nothing without `tune:`"),
+        (
+            HEAD + "- als\nsplits: {use: cutoff, with: {date: 6/1/05}}",
+            "4: date: should be a date such as 2005",
+        ),
+        ("datasets: [r.csv]\nalgorithms: als", "1: 'r.csv' is not the name of a data set. For a file, write"),
+        (FILE + "scale: [5]", "6: scale: should be a list of 2 values."),
+        (
+            FILE + "sample_users: 5",
+            "6: unknown key 'sample_users'. It belongs under the data set's `filters:`",
+        ),
         ("datasets: [file]\nalgorithms: [als]", "1: 'path' is missing."),
         ("datasets: [netflix_like]", "1: 'algorithms' is missing."),
         ("", " a suite needs the keys"),
@@ -153,9 +178,16 @@ def test_bundled_suites_load_by_name(name):
         pytest.skip("needs the peers")
 
 
-def test_a_misspelt_bundled_suite():
-    with pytest.raises(harness.InputError, match="Did you mean 'movielens'"):
-        load_suite("movielense")
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("movielense", "movielens"), ("shop", "shop.csv"), ("mine", "mine/suite.yaml")]
+)
+def test_a_near_miss_for_a_suite_or_a_file(tmp_path, monkeypatch, typed, meant):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "mine").mkdir()
+    for name in ("shop.csv", "mine/suite.yaml"):
+        (tmp_path / name).touch()
+    with pytest.raises(harness.InputError, match=f"Did you mean '{meant}'"):
+        harness.run(typed)
 
 
 PIECES = [
