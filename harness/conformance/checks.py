@@ -3,6 +3,7 @@
 import copy
 import inspect
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -30,7 +31,7 @@ class Failed(AssertionError):
 
 
 class NotApplicable(Exception):
-    """The algorithm does not make the promise that this check looks at."""
+    """The algorithm does not make the promise that this check looks at, or fails before it comes to it."""
 
 
 @dataclass(frozen=True)
@@ -60,14 +61,27 @@ class Check:
             raise
         except (Exception, SystemExit) as error:
             # Inputs are always read-only, so a write stops whichever check comes to it.
-            broken = read_only_inputs if "read-only" in str(error) else self.test
-            raise Failed(f"{described(error)}\n{inspect.getdoc(broken)}") from error
+            wrote = "read-only" in str(error)
+            if not wrote and self.test is not trains and not _can_train(algorithm):
+                raise NotApplicable("it does not train") from error
+            advice = inspect.getdoc(read_only_inputs if wrote else self.test)
+            raise Failed(f"{described(error)}\n{advice}") from error
+
+
+def _can_train(algorithm: Algorithm) -> bool:
+    with suppress(Exception, SystemExit):
+        trains(_trainer(algorithm))
+        return True
+    return False
 
 
 def _trainer(algorithm: Algorithm) -> Trainer:
     reasons = []
     for train, test in planted_sets():
-        if (reason := algorithm.refusal(train)) is None:
+        reason = algorithm.refusal(train)
+        if not reason and algorithm.output_for(train) == "probability" and train.catalog.feedback != "labels":
+            reason = "a probability can be checked only against labels"
+        if not reason:
             return Trainer(algorithm, train, test)
         reasons.append(reason)
     raise ModelError(f"It refuses ratings, labels and implicit feedback alike: {reasons[0]}")
@@ -81,6 +95,12 @@ def _expect_same(first: NDArray[Any], second: NDArray[Any], when: str, room: flo
     gap = np.abs(first - second).max()
     if gap > room * np.abs(first).max():
         raise ModelError(f"Predictions differ by up to {gap:.3g} {when}.")
+
+
+def trains(trainer: Trainer) -> None:
+    """Make `epochs(self, train, runtime)` yield a harness.Model. Keep what is learned in that model, since
+    the algorithm is frozen, and allow for users and items that have no rows."""
+    trainer.fit()
 
 
 def finite_predictions(trainer: Trainer) -> None:
@@ -169,6 +189,7 @@ def survives_saving(trainer: Trainer) -> None:
 CHECKS = [
     Check(test)
     for test in (
+        trains,
         finite_predictions,
         unseen_users_and_items,
         same_seed_same_result,

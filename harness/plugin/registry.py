@@ -2,6 +2,7 @@
 
 import importlib.util
 import inspect
+import reprlib
 import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -123,7 +124,8 @@ class Registry:
                 raise InputError(f"unknown hook '{caller.name}'. {suggest(caller.name, hook_names)}")
             base = KINDS[caller.name.removeprefix("harness_")]
             others = self._manager.get_plugins() - {plugin}
-            for classes in self._manager.subset_hook_caller(caller.name, others)():
+            # Pluggy drops the None of a hook that forgot to return.
+            for classes in self._manager.subset_hook_caller(caller.name, others)() or [None]:
                 _check_classes(caller.name, classes, base)
                 found += [(base, Registered(name, cls, origin)) for name, cls in classes.items()]
         for base, claim in found:
@@ -137,16 +139,20 @@ def _conflict(claims: list[Registered[Any]]) -> str:
 
 def _check_classes(hook: str, classes: object, base: type[Plugin]) -> None:
     if not isinstance(classes, Mapping):
-        raise InputError(f"{hook} must return a dict of names and classes, not a {type(classes).__name__}")
+        raise InputError(f"{hook} must return a dict of names and classes, not {reprlib.repr(classes)}")
     for name, cls in classes.items():
         if not (isinstance(name, str) and isinstance(cls, type) and issubclass(cls, base)):
             raise InputError(f"{hook} must give {name!r} a subclass of harness.{base.__name__}, not {cls!r}")
         if inspect.isabstract(cls):
             raise InputError(f"{cls.__name__} must define {', '.join(sorted(cls.__abstractmethods__))}")
-        _check_declarations(cls)
+        _check_declarations(cls, base)
 
 
-def _check_declarations(cls: type[Plugin]) -> None:
+def _check_declarations(cls: type[Plugin], base: type[Plugin]) -> None:
+    if cls.__init__ is not base.__init__:
+        raise InputError(f"{cls.__name__} cannot have __init__. Declare a parameter as `damping: float = 5`.")
+    if name := min(cls.model_fields.keys() & base.__class_vars__, default=None):
+        raise InputError(f"{cls.__name__}.{name} must have no annotation, which would make it a parameter.")
     for name in ("requires", "needs"):
         if isinstance(text := getattr(cls, name, ()), str):
             raise InputError(f"{cls.__name__}.{name} must be a tuple, such as ({text!r},)")

@@ -4,7 +4,14 @@ import pytest
 import harness
 from commands import TEST_PLUGINS, harness_command
 from harness.conformance import parametrize_with_checks
-from harness.conformance.checks import CHECKS, Failed, NotApplicable
+from harness.conformance.checks import (
+    CHECKS,
+    Check,
+    Failed,
+    NotApplicable,
+    beats_a_constant,
+    same_seed_same_result,
+)
 from harness.plugin.registry import Registry
 
 REQUIRED = {"surprise": {"algorithm": "SlopeOne"}, "sklearn": {"algorithm": "Ridge"}}
@@ -46,6 +53,8 @@ class Faulty(harness.Algorithm):
 
     def epochs(self, train, runtime):
         values = train.values
+        if self.fault == "trains":
+            self.values = values
         if self.fault == "read_only_inputs":
             values -= 0
         means = (np.bincount(train.items, values, train.n_items) + train.mean) / (train.item_counts + 1)
@@ -71,7 +80,24 @@ def test_an_algorithm_may_disclaim_its_seed():
         reproducible = False
 
     with pytest.raises(NotApplicable):
-        CHECKS[2](Unseeded(fault="same_seed_same_result"))
+        Check(same_seed_same_result)(Unseeded(fault="same_seed_same_result"))
+
+
+def test_a_fault_in_training_is_reported_once():
+    for check in CHECKS[1:]:
+        with pytest.raises(NotApplicable, match="does not train"):
+            check(Faulty(fault="trains"))
+
+
+def test_probabilities_are_judged_on_labels():
+    class Chances(harness.Algorithm):
+        output = "probability"
+
+        def epochs(self, train, runtime):
+            likes = np.bincount(train.items, train.values == 1, train.n_items)
+            yield ItemMeans((likes + 1) / (train.item_counts + 2), "")
+
+    Check(beats_a_constant)(Chances())
 
 
 def test_the_command():

@@ -9,6 +9,7 @@ from harness.plugin.registry import Registry
 from harness.suite.load import choose
 
 HOOK = "import harness\nfrom harness_plugins.svd import Baseline\n@harness.hookimpl\n"
+SUBCLASS = HOOK + "def harness_algorithms(): return {'mine': Mine}\nclass Mine(Baseline):\n    "
 
 
 @pytest.fixture
@@ -46,11 +47,17 @@ def test_an_entry_point_is_found(install):
         ("def harness_algorithms(): return {}", "Mark one with @harness.hookimpl"),
         (HOOK + "def harness_algorithm(): return {}", "Did you mean 'harness_algorithms'?"),
         (HOOK + "def harness_algorithms(): return [Baseline]", "must return a dict"),
+        (HOOK + "def harness_algorithms(): {'a': Baseline}", "names and classes, not None"),
+        (SUBCLASS + "def __init__(self, damping=1): self.damping = damping", "cannot have __init__"),
+        (SUBCLASS + "requires: tuple = ('torch',)", "Mine.requires must have no annotation"),
+        (SUBCLASS + "needs = 'times'", "Mine.needs must be a tuple"),
+        (SUBCLASS + "output = 'scores'", "Did you mean 'score'?"),
         (HOOK + "def harness_metrics(): return {'m': Baseline}", "a subclass of harness.Metric"),
         (HOOK + "def harness_algorithms(): return {'a': harness.Algorithm}", "must define epochs"),
         ("import harness\nclass A(harness.Algorithm):\n    epochs: int = 3", "Call the parameter `n_epochs`"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:Field name")
 def test_a_broken_plugin_is_named_and_the_others_load(install, source, cause):
     install("broken", source)
     registry = Registry()
@@ -58,6 +65,21 @@ def test_a_broken_plugin_is_named_and_the_others_load(install, source, cause):
     assert "broken 1.2" in problem
     assert cause in problem
     assert registry.find(harness.Algorithm, "baseline").name == "baseline"
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "weights: harness.Model = None",
+        "weights: 'Undefined' = None",
+        "link: object = print",
+        "def model_post_init(self, context): raise KeyError('k')",
+    ],
+)
+def test_parameters_that_cannot_be_checked_or_saved(install, body):
+    install("odd", SUBCLASS + body)
+    with pytest.raises(harness.InputError, match="the parameters of Mine do not work"):
+        choose(Registry(), harness.Algorithm, "mine")
 
 
 def test_two_claims_on_a_name(install):
