@@ -32,7 +32,13 @@ def write_package(name: str, parent: Path, cython: bool) -> None:
         "suite.yaml": "suite.yaml",
         "tests/test_contract.py": "test_contract.py",
         f"src/{module}/__init__.py": "cython_algorithm.py" if cython else "algorithm.py",
-    } | ({"setup.py": "setup.py", f"src/{module}/_kernel.pyx": "kernel.pyx"} if cython else {})
+    }
+    if cython:
+        templates |= {
+            "setup.py": "setup.py",
+            "MANIFEST.in": "MANIFEST.in",
+            f"src/{module}/_kernel.pyx": "kernel.pyx",
+        }
     environment = Environment(
         loader=PackageLoader("harness.scaffold"),
         undefined=StrictUndefined,
