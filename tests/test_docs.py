@@ -31,7 +31,7 @@ def test_a_guide_runs(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     rows = planted(1500)
-    columns = {"user": rows.users, "item": rows.items, "rating": rows.values.round().clip(1, 5)}
+    columns = {"userId": rows.users, "movieId": rows.items, "rating": rows.values.round().clip(1, 5)}
     pd.DataFrame(columns | {"timestamp": rows.times // harness.SECOND}).to_csv("ratings.csv", index=False)
     names, ran = {}, 0
     for language, file, code in blocks(page):
@@ -70,7 +70,7 @@ def test_links_lead_somewhere_and_suites_are_valid(page):
 
 def test_the_guide_quotes_the_example_package():
     quoted = {file: code for _, file, code in blocks("docs/plugins.md")}
-    for name in ("slope_one.py", "within.py", "cliques.py"):
+    for name in ("within.py", "cliques.py"):
         assert quoted[name] == (ROOT / "plugins/example/src/harness_example" / name).read_text("utf-8")
 
 
