@@ -7,6 +7,8 @@ from modulefinder import ModuleFinder
 from pathlib import Path
 from types import ModuleType
 
+from harness.errors import InputError
+
 # The folders that are on the import path only for the sake of plugin files.
 _added: list[str] = []
 
@@ -27,9 +29,21 @@ def open_folders_of(files: Sequence[Path]) -> None:
     sys.path.extend(_added)
 
 
-def import_file(path: Path) -> ModuleType:
+def _module_name(path: Path) -> str:
     # The prefix keeps a file called, say, random.py from replacing the real module.
-    module = ModuleType("harness_file_" + re.sub(r"\W", "_", path.stem))
+    return "harness_file_" + re.sub(r"\W", "_", path.stem)
+
+
+def refuse_namesakes(files: Sequence[Path]) -> None:
+    """A saved model finds its class by the file's name, and would get the other file's."""
+    seen: dict[str, Path] = {}
+    for file in files:
+        if (first := seen.setdefault(_module_name(file), file)) != file:
+            raise InputError(f"the plugin files {first} and {file} have the same name. Rename one.")
+
+
+def import_file(path: Path) -> ModuleType:
+    module = ModuleType(_module_name(path))
     module.__file__ = str(path)
     sys.modules[module.__name__] = module
     # Compiled afresh, since cached bytecode misses an edit of the same length within the same second.

@@ -17,7 +17,7 @@ from harness.errors import InputError, cause_of, suggest
 from harness.plugin import hooks
 from harness.plugin.algorithm import Algorithm, Output
 from harness.plugin.dataset import Dataset, Split
-from harness.plugin.files import import_file, neighbours_of, open_folders_of
+from harness.plugin.files import import_file, neighbours_of, open_folders_of, refuse_namesakes
 from harness.plugin.metric import Metric
 from harness.plugin.needs import Need
 from harness.plugin.reporter import Reporter
@@ -83,7 +83,8 @@ class Registry:
                 self._add(point.load(), origin)
             except (Exception, SystemExit) as error:
                 self.problems.append(f"Plugin {point.value} from {origin} did not load: {cause_of(error)}")
-        if files := list(files):
+        if files := list(dict.fromkeys(files)):
+            refuse_namesakes(files)
             open_folders_of(files)
         for path in files:
             try:

@@ -101,6 +101,16 @@ def test_a_broken_plugin_file_gives_its_line(tmp_path):
         Registry([tmp_path / "mine.py"])
 
 
+def test_two_plugin_files_of_one_name(tmp_path):
+    first, second = (tmp_path / folder / "mine.py" for folder in "ab")
+    for file in (first, second):
+        file.parent.mkdir()
+        file.write_text(HOOK + f"def harness_algorithms(): return {{'{file.parent.name}': Baseline}}")
+    assert Registry([first, first]).find(harness.Algorithm, "a").origin.package == "mine.py"
+    with pytest.raises(harness.InputError, match="have the same name"):
+        Registry([first, second])
+
+
 def test_list_shows_packages_parameters_and_needs():
     everything = harness_command("list", "--plugin", TEST_PLUGINS).stdout
     for text in (
