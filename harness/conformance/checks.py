@@ -100,6 +100,8 @@ def _expect_same(first: NDArray[Any], second: NDArray[Any], when: str, room: flo
 def trains(trainer: Trainer) -> None:
     """Make `epochs(self, train, runtime)` yield a harness.Model. Keep what is learned in that model, since
     the algorithm is frozen, and allow for users and items that have no rows."""
+    # Twice, since the other checks are skipped when a later fit fails.
+    trainer.fit()
     trainer.fit()
 
 

@@ -89,6 +89,17 @@ def test_a_fault_in_training_is_reported_once():
             check(Faulty(fault="trains"))
 
 
+def test_an_algorithm_must_train_more_than_once():
+    fits = iter([ItemMeans(np.zeros(1), "")])
+
+    class Once(harness.Algorithm):
+        def epochs(self, train, runtime):
+            yield from fits
+
+    with pytest.raises(Failed, match="yielded no model"):
+        CHECKS[0](Once())
+
+
 def test_probabilities_are_judged_on_labels():
     class Chances(harness.Algorithm):
         output = "probability"
