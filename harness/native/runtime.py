@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
@@ -36,10 +36,10 @@ class Runtime:
             work()
         finally:
             # A helper that has not started would find nothing left to do.
-            started = [helper for helper in helpers if not helper.cancel()]
-            wait(started)
-        for helper in started:
-            helper.result()
+            failures = [helper.exception() for helper in helpers if not helper.cancel()]
+        for failure in failures:
+            if failure is not None:
+                raise failure
 
     def map(self, work: Callable[[int], Result], count: int) -> list[Result]:
         """`[work(0), ..., work(count - 1)]`, shared among the threads."""

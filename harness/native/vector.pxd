@@ -23,11 +23,13 @@ cdef extern from *:
       typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
       const quad* q = (const quad*)x;
       quad four = (q[0] + q[2]) + (q[1] + q[3]);
+      four += (quad){four[2], four[3], four[2], four[3]};
+      return four[0] + four[1];
     #else
       float four[4];
       for (int n = 0; n < 4; n++) four[n] = (x[n] + x[n + 8]) + (x[n + 4] + x[n + 12]);
-    #endif
       return (four[0] + four[2]) + (four[1] + four[3]);
+    #endif
     }
     """
     # A kernel that returns `hot` is compiled once per instruction set, and the loader picks one.
@@ -35,18 +37,23 @@ cdef extern from *:
     # A row that overlaps no other argument.
     ctypedef float* own_row "float* __restrict"
     void prefetch "HARNESS_PREFETCH"(const void* address) noexcept nogil
+    # Keeps a rare branch out of the way. Cython defines it.
+    bint unlikely(bint condition) noexcept nogil
     # The sum of LANES partial sums.
     float fold "harness_fold"(const float* lanes) noexcept nogil
 
 cdef enum:
     LANES = 16
+    # How many turns of a loop early a row should be prefetched.
+    AHEAD = 6
 
 
 cdef inline float dot(const float* a, const float* b, Py_ssize_t width) noexcept nogil:
     cdef float lanes[LANES]
     cdef Py_ssize_t chunk, lane
     for lane in range(LANES):
-        lanes[lane] = 0
+        # Unlike 0, this changes no number, so the compiler drops the first addition.
+        lanes[lane] = -0.0
     for chunk in range(width // LANES):
         for lane in range(LANES):
             lanes[lane] += a[chunk * LANES + lane] * b[chunk * LANES + lane]

@@ -1,6 +1,7 @@
 from libc.stdint cimport int32_t
 
-from harness.native.vector cimport dot, hot
+from harness.native.vector cimport hot
+from harness_plugins.svd.narrow cimport any_dot
 
 
 cdef hot add_products(
@@ -9,7 +10,7 @@ cdef hot add_products(
 ) noexcept nogil:
     cdef Py_ssize_t row
     for row in range(count):
-        out[row] += dot(user_factors + users[row] * width, item_factors + items[row] * width, width)
+        out[row] += any_dot(user_factors + users[row] * width, item_factors + items[row] * width, width)
 
 
 def predict(

@@ -5,8 +5,6 @@ def run_strips(
     grid: Grid,
     user: Side,
     item: Side,
-    mean: float,
-    step: float,
     factor_step: float,
     bias_step: float,
     largest_error: float,

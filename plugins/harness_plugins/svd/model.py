@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import harness
-from harness.native import LANES, padded_rows
+from harness.native import LANES
 from harness_plugins.svd import _predict
 
 
@@ -25,7 +25,7 @@ class FactorModel(harness.Model):
     mean: float
     user_biases: NDArray[np.float32]
     item_biases: NDArray[np.float32]
-    #: Padded rows, of which the first `factors` columns are in use.
+    #: Rows that are padded, or narrower than LANES. The first `factors` columns are in use.
     user_factors: NDArray[np.float32]
     item_factors: NDArray[np.float32]
     factors: int
@@ -34,7 +34,9 @@ class FactorModel(harness.Model):
     def __post_init__(self) -> None:
         width = self.user_factors.shape[1]
         shapes = (self.user_factors.shape, self.item_factors.shape)
-        if shapes != ((len(self.user_biases), width), (len(self.item_biases), width)) or width % LANES:
+        if shapes != ((len(self.user_biases), width), (len(self.item_biases), width)) or (
+            width > LANES and width % LANES
+        ):
             raise ValueError("each user and item needs a bias and a padded row of one width")
 
     def predict(self, queries: harness.Queries) -> NDArray[np.floating[Any]]:
@@ -76,7 +78,7 @@ class FactorModel(harness.Model):
             errors = values[start:stop] - self.mean - self.item_biases[rated] - design @ centre
             gain = prior @ design.T
             solved[user] = centre + np.linalg.solve(gain @ design + noise, gain @ errors)
-        user_factors = padded_rows(rows.n_users, self.user_factors.shape[1])
+        user_factors = np.zeros((rows.n_users, self.user_factors.shape[1]), np.float32)
         user_factors[:, : self.factors] = solved[:, :-1]
         return FactorModel(
             mean=self.mean,

@@ -22,15 +22,28 @@ _USUAL_DENSITY, _FASTEST_PACE = 70, 1.5
 _START_LENGTH = 0.1
 _BIAS_DAMPING = 2.0
 _LEAST_PENALTY, _RARE_PENALTY = 0.03, 1.5
+# The widths below LANES for which the kernel is compiled.
+_NARROW_WIDTHS = (1, 4)
+
+
+def _narrowed(rows: NDArray[np.float32], factors: int) -> NDArray[np.float32]:
+    width = next((width for width in _NARROW_WIDTHS if factors <= width), None)
+    return np.ascontiguousarray(rows[:, :width])
 
 
 class Side:
     """The users' or the items' parameters, as the kernel reads them."""
 
     def __init__(self, factors: NDArray[np.float32], penalties: NDArray[np.float32]) -> None:
-        self.factors = factors
-        #: Each row's bias, then λ for its bias and for its factors.
-        self.scalars = np.column_stack((np.zeros(len(factors), np.float32), penalties))
+        self.factors, self.biases = factors, np.zeros(len(factors), np.float32)
+        #: λ for each row's bias and for its factors.
+        self._penalties = penalties
+        #: 1 − γλ, likewise.
+        self.kept = np.empty_like(penalties)
+
+    def set_step(self, step: float) -> None:
+        np.multiply(self._penalties, np.float32(-step), self.kept)
+        self.kept += 1
 
 
 class SVD(SGD):
@@ -66,7 +79,7 @@ class SVD(SGD):
         relief = np.float32(train.spread / unit if self.standardize else 1)
         user, item = (
             Side(
-                random_rows(counts, self.factors, runtime, stream, std, start),
+                _narrowed(random_rows(counts, self.factors, runtime, stream, std, start), self.factors),
                 self._penalties(counts) * relief,
             )
             for stream, counts, start in (
@@ -76,15 +89,18 @@ class SVD(SGD):
         )
         mean = train.mean if biased else 0.0
         grid = Grid.of(train, user.factors.shape[1] * user.factors.itemsize, runtime)
+        np.subtract(grid.values, np.float32(mean), grid.values)
         rng = runtime.rng(3)
         for step in self._steps(_FIRST_STEP, _LAST_STEP) * self._pace(train):
-            steps = step, step / unit, step if biased else 0.0
-            kernel = partial(_sgd.run_strips, grid, user, item, mean, *steps, self._largest_error(train))
+            user.set_step(step)
+            item.set_step(step)
+            steps = step / unit, step if biased else 0.0
+            kernel = partial(_sgd.run_strips, grid, user, item, *steps, self._largest_error(train))
             loss = grid.run_epoch(kernel, rng, runtime)
             yield FactorModel(
                 mean=mean,
-                user_biases=user.scalars[:, 0],
-                item_biases=item.scalars[:, 0],
+                user_biases=user.biases,
+                item_biases=item.biases,
                 user_factors=user.factors,
                 item_factors=item.factors,
                 factors=self.factors,

@@ -14,8 +14,8 @@ LITERAL = {"learning_rate": STEP, "regularization": PENALTY, "init_std": STD, "s
 SURPRISES = {"factors": 100, "epochs": 20, "learning_rate": 0.005, "regularization": 0.02, "init_std": 0.1}
 
 
-def updates_in_order(train, factors, runtime):
-    grid, rng = Grid.of(train, -(-factors // 16) * 64, runtime), runtime.rng(3)
+def updates_in_order(train, width, runtime):
+    grid, rng = Grid.of(train, 4 * width, runtime), runtime.rng(3)
     assert sorted(zip(grid.users, grid.items, grid.values, strict=True)) == sorted(
         zip(train.users, train.items, train.values, strict=True)
     )
@@ -28,28 +28,39 @@ def updates_in_order(train, factors, runtime):
 
 
 @pytest.mark.parametrize(
-    ("cls", "factors"), [(FunkSVD, 5), *((BiasedSVD, k) for k in (0, 5, 20, 40, 50, 70, 90, 100, 128, 150))]
+    ("cls", "factors"),
+    [(FunkSVD, 5), *((BiasedSVD, k) for k in (0, 1, 3, 5, 20, 40, 50, 70, 90, 100, 128, 150))],
 )
 def test_the_kernel_follows_the_equations_update_for_update(cls, factors):
     train, runtime, biased = planted(2500), harness.Runtime(4), cls is BiasedSVD
-    centre = 0 if biased else np.sqrt(train.mean / factors)
+    model = trained(cls(factors=factors, epochs=EPOCHS, **LITERAL), train, seed=4, threads=2)
+    centre, width = 0 if biased else np.sqrt(train.mean / factors), model.user_factors.shape[1]
     p, q = (
-        random_rows(counts, factors, runtime, stream, STD, centre).astype(float)
+        random_rows(counts, factors, runtime, stream, STD, centre)[:, :width].astype(float)
         for stream, counts in ((1, train.user_counts), (2, train.item_counts))
     )
     b, c, errors = np.zeros(train.n_users), np.zeros(train.n_items), []
-    for u, i, r in updates_in_order(train, factors, runtime):
+    for u, i, r in updates_in_order(train, width, runtime):
         e = r - biased * train.mean - b[u] - c[i] - p[u] @ q[i]
         b[u] += biased * STEP * (e - PENALTY * b[u])
         c[i] += biased * STEP * (e - PENALTY * c[i])
         p[u], q[i] = p[u] + STEP * (e * q[i] - PENALTY * p[u]), q[i] + STEP * (e * p[u] - PENALTY * q[i])
         errors.append(e)
 
-    model = trained(cls(factors=factors, epochs=EPOCHS, **LITERAL), train, seed=4, threads=2)
     found = model.user_factors, model.item_factors, model.user_biases, model.item_biases
     for actual, expected in zip(found, (p, q, b, c), strict=True):
         np.testing.assert_allclose(actual, expected, atol=2e-5)
     assert model.loss == pytest.approx(np.mean(np.square(errors[-len(train) :])), rel=1e-4)
+    u, i = train.users, train.items
+    by_hand = biased * train.mean + b[u] + c[i] + (p[u] * q[i]).sum(axis=1)
+    np.testing.assert_allclose(model.predict(train.queries), by_hand, atol=1e-4)
+
+
+@pytest.mark.parametrize("factors", [1, 3, 20])
+def test_a_user_folded_in_is_predicted_about_as_well_as_a_trained_one(factors):
+    train, test = held_out(planted())
+    model = trained(BiasedSVD(factors=factors), train)
+    assert rmse(model.fold_in(train, harness.Runtime()), train, test) < rmse(model, train, test) + 0.02
 
 
 def test_the_baseline_on_a_case_worked_by_hand():
