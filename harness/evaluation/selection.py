@@ -1,6 +1,7 @@
 """Ways to pick rows in time and memory that suit a hundred million of them: none sorts by comparison."""
 
 from dataclasses import replace
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -18,8 +19,10 @@ _USERS_PER_TASK = 1024
 
 def draw(among: NDArray[np.bool_], wanted: int, seed: int, stream: int = 0) -> NDArray[np.bool_]:
     """A mask of `wanted` of the marked rows, drawn evenly. No NumPy release can change the draw."""
-    chosen = np.empty(len(among), np.bool_)
     available, number = int(np.count_nonzero(among)), _FIRST_STREAM + stream
+    if wanted >= available:
+        return among.copy()
+    chosen = np.empty(len(among), np.bool_)
     _selection.draw(among.view(np.uint8), available, wanted, seed % 2**64, number, chosen.view(np.uint8))
     return chosen
 
@@ -60,15 +63,16 @@ def rows_where(rows: Ratings, mask: NDArray[np.bool_], runtime: Runtime) -> Rati
         for name in ("users", "items", "values", "times")
         if (column := getattr(rows, name)) is not None
     }
-    sizes = runtime.map_slices(lambda run: np.count_nonzero(mask[run]), len(rows), _ROWS_PER_TASK)
-    starts = np.cumsum([0, *sizes])
+    marks = np.ascontiguousarray(mask).view(np.uint8)
+    sizes = runtime.map_slices(lambda run: np.count_nonzero(marks[run]), len(rows), _ROWS_PER_TASK)
+    starts = [0, *accumulate(sizes)]
     taken: dict[str, Any] = {name: np.empty(starts[-1], column.dtype) for name, column in columns.items()}
 
     def copy(run: slice) -> None:
-        numbers, first = np.flatnonzero(mask[run]), starts[run.start // _ROWS_PER_TASK]
+        number = run.start // _ROWS_PER_TASK
         for name, column in columns.items():
-            # In its default mode, `take` writes through a buffer.
-            column[run].take(numbers, out=taken[name][first : first + len(numbers)], mode="clip")
+            bits, target = f"i{column.itemsize}", taken[name][starts[number] : starts[number + 1]]
+            _selection.copy_marked(column[run].view(bits), marks[run], target.view(bits))
 
     runtime.map_slices(copy, len(rows), _ROWS_PER_TASK)
     return replace(rows, **taken, features=None if rows.features is None else rows.features.take(mask))

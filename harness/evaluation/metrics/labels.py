@@ -1,9 +1,9 @@
 """How well predictions tell the label 1 from the label 0."""
 
 import numpy as np
-from numpy.typing import NDArray
 
 from harness.data.ratings import Ratings
+from harness.evaluation.metrics import _terms
 from harness.plugin.algorithm import Output
 from harness.plugin.metric import Metric, Outcome
 from harness.results.records import Tally
@@ -47,16 +47,15 @@ class AUC(Metric):
         share = positive.mean()
         if share in (0, 1):
             return None
-        ones, zeros = outcome.scores[positive], outcome.scores[~positive]
-        wins = _share_below(ones, zeros)
-        auc = wins.mean()
+        order = np.argsort(outcome.scores)
+        labels, below = positive[order], np.empty(len(order))
+        _terms.count_rivals_below(np.asarray(outcome.scores, np.float64)[order], labels.view(np.uint8), below)
+        ones = np.count_nonzero(labels)
+        zeros = len(labels) - ones
+        auc = below.sum(where=labels) / (ones * zeros)
         # Each row's influence (DeLong): the terms average to the AUC, and their spread gives its error.
-        terms = np.empty(len(positive))
-        terms[positive] = auc + (wins - auc) / share
-        terms[~positive] = auc + (1 - _share_below(zeros, ones) - auc) / (1 - share)
+        terms = np.empty(len(order))
+        terms[order] = auc + np.where(
+            labels, (below / zeros - auc) / share, (1 - auc - below / ones) / (1 - share)
+        )
         return outcome.mean_over_rows(terms)
-
-
-def _share_below(scores: NDArray[np.float64], others: NDArray[np.float64]) -> NDArray[np.float64]:
-    others = np.sort(others)
-    return (others.searchsorted(scores, "left") + others.searchsorted(scores, "right")) / (2 * len(others))
