@@ -2,11 +2,13 @@
 
 import inspect
 import json
+from itertools import groupby
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from harness.cli.options import PluginFiles
+from harness.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -21,7 +23,6 @@ def list_plugins(
     """List the plugins and bundled suites, or show one plugin's parameters."""
     from rich.console import Console
 
-    from harness.errors import InputError, suggest
     from harness.plugin.registry import KINDS, Registry
     from harness.suite.bundled import bundled_suites
 
@@ -68,8 +69,6 @@ def _summary(registered: "Registered[Any]") -> str:
 
 
 def _print_kind(kind: str, registry: "Registry", console: "Console") -> None:
-    from itertools import groupby
-
     from rich.table import Column, Table
 
     from harness.plugin.registry import KINDS

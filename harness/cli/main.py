@@ -1,5 +1,6 @@
 """The `harness` program: its commands, and the errors that end it."""
 
+import gc
 import io
 import signal
 import sys
@@ -45,6 +46,8 @@ def main() -> None:
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     # A job that is cancelled keeps its results and cleans up, as after Ctrl-C.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    # By default the collector would search all that is imported hundreds of times, and again at exit.
+    gc.set_threshold(200_000)
     try:
         app(prog_name="harness")
     except InputError as error:
@@ -53,6 +56,8 @@ def main() -> None:
         _fail(str(error), 1)
     except OSError as error:
         _fail(": ".join(str(part) for part in (error.filename, error.strerror or error) if part), 2)
+    finally:
+        gc.freeze()
 
 
 def _fail(message: str, status: int) -> None:

@@ -7,6 +7,8 @@ from typing import Annotated, Any
 
 import typer
 
+from harness.errors import InputError
+
 # For each setting of the `file` data set: what its value looks like, and its help.
 _OPTIONS = {
     "columns": (
@@ -62,7 +64,6 @@ def checked(read_options: dict[str, Any]) -> Any:
     from pydantic import ValidationError
 
     from harness.data.reading import ReadOptions
-    from harness.errors import InputError
 
     try:
         return ReadOptions.model_validate(read_options)

@@ -1,8 +1,10 @@
 """`harness recommend`."""
 
+import csv
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 from typing import Annotated, TextIO
 
@@ -32,6 +34,7 @@ def recommend(
     """Write each user's top-N items as CSV, in your own ids."""
     from harness.api.recommender import load_model
     from harness.data.reading import id_numbers
+    from harness.plugin.faults import plugin_faults
     from harness.report.escaping import spreadsheet_text
 
     recommender = load_model(model, plugins or ())
@@ -44,13 +47,17 @@ def recommend(
             )
     users = users or recommender.users
     with _output(out) as stream:
+        writer = csv.writer(stream, lineterminator="\n")
+        writer.writerow(["user", "rank", "item", "score"])
+        as_text = cache(spreadsheet_text)
         for first in range(0, len(users), _USERS_AT_A_TIME):
-            lists = recommender.recommend(
-                users[first : first + _USERS_AT_A_TIME], n, exclude_seen=not keep_seen
-            )
-            for column in ("user", "item"):
-                lists[column] = lists[column].astype("category").map(spreadsheet_text)
-            lists.to_csv(stream, header=not first, index=False, float_format="%.6g", lineterminator="\n")
+            with plugin_faults():
+                lists = recommender.recommend(
+                    users[first : first + _USERS_AT_A_TIME], n, exclude_seen=not keep_seen
+                )
+            formats = {"user": as_text, "rank": str, "item": as_text, "score": "{:.6g}".format}
+            columns = (map(written, lists[name].to_numpy().tolist()) for name, written in formats.items())
+            writer.writerows(zip(*columns, strict=True))
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -9,6 +10,7 @@ import typer
 
 from harness.cli.options import Threads
 from harness.cli.read_options import checked, with_read_options
+from harness.errors import InputError
 
 if TYPE_CHECKING:
     from harness.execution.publish import Published
@@ -35,6 +37,13 @@ def run(
     read_options: dict[str, Any],
 ) -> None:
     """Run a suite, or the default comparison on a file of ratings, and write its reports."""
+    from harness.execution.launch import head_start
+
+    with head_start(threads) if jobs == 1 and scheduler is None else nullcontext():
+        _run(source, read_options, out, threads=threads, jobs=jobs, scheduler=scheduler, fresh=fresh)
+
+
+def _run(source: Path, read_options: dict[str, Any], out: Path | None, **options: Any) -> None:
     from harness.cli.progress import watching
     from harness.execution.publish import check_writable, claim, default_folder, publish
     from harness.execution.run import Interrupted, run_suite
@@ -48,15 +57,7 @@ def run(
         with watching() as observer:
             for problem in suite.registry.problems:
                 observer.note(problem)
-            results = run_suite(
-                suite,
-                command=command,
-                threads=threads,
-                jobs=jobs,
-                scheduler=scheduler,
-                fresh=fresh,
-                observer=observer,
-            )
+            results = run_suite(suite, command=command, observer=observer, **options)
     except Interrupted as interrupted:
         results, stopped = interrupted.results, True
         if len(results.failures) == len(results.trials):
@@ -71,7 +72,6 @@ def run(
 
 def suite_for(source: Path, read_options: dict[str, Any]) -> tuple["Suite", str | None]:
     """The suite at `source`, or the default comparison of the ratings there, with its text."""
-    from harness.errors import InputError
     from harness.suite.bundled import names_a_suite
     from harness.suite.default import default_suite
     from harness.suite.load import load_suite

@@ -2,15 +2,18 @@
 
 import hashlib
 import json
+import uuid
 from contextlib import suppress
-from functools import cache
-from importlib import metadata
+from functools import cache, partial
 from pathlib import Path
 
-from harness.data.archive import DAMAGE, read_archive, write_archive
+import numpy as np
+
+from harness.data.archive import DAMAGE
 from harness.data.cache import cache_folder
 from harness.data.parameters import Plugin
 from harness.execution import provenance
+from harness.execution.installed import versions_of
 from harness.execution.task import Recipe, Task
 from harness.plugin.algorithm import Algorithm
 from harness.plugin.metric import Metric
@@ -29,24 +32,31 @@ class TrialCache:
         self._where = where
         self._folder = cache_folder() / "trials"
         self._digest = cache(lambda place: provenance.code_digest(place, provenance.SOURCES_AND_BINARIES))
-        self._versions = cache(_versions)
+        self._versions = cache(partial(versions_of, ("numpy", "scipy")))
         # Now, before any trial: code that is edited during the run must not vouch for its results.
         self._paths = {id(task): self._path(task) for task in tasks}
 
     def get(self, task: Task) -> Trial | None:
         path = self._paths[id(task)]
-        with suppress(OSError, *DAMAGE):
-            saved, tallies = read_archive(path)
+        with suppress(OSError, *DAMAGE), path.open("rb") as file, np.load(file) as entry:
+            text, *arrays = entry.values()
+            fields, names = json.loads(text.tobytes())
+            tallies = dict(zip(names, map(Tally, arrays[::2], arrays[1::2]), strict=True))
             labels = task.blank.model_dump(include=_LABELS)
-            tallies = {metric: Tally(*parts) for metric, parts in tallies.items()}
-            trial = Trial.model_validate(json.loads(saved) | labels | {"cached": True, "tallies": tallies})
+            trial = Trial.model_validate(json.loads(fields) | labels | {"cached": True, "tallies": tallies})
             path.touch()
             return trial if _within_limits(trial, task) else None
         return None
 
     def put(self, task: Task, trial: Trial) -> None:
-        tallies = {metric: (tally.sums, tally.counts) for metric, tally in trial.tallies.items()}
-        write_archive(self._paths[id(task)], {"version": FORMAT_VERSION}, (trial.model_dump_json(), tallies))
+        """Not flushed to disk, which takes longer than a small trial. Checksums catch a power cut."""
+        text = json.dumps([trial.model_dump_json(), list(trial.tallies)]).encode()
+        arrays = [array for tally in trial.tallies.values() for array in (tally.sums, tally.counts)]
+        self._folder.mkdir(parents=True, exist_ok=True)
+        draft = self._folder / f"{uuid.uuid4().hex}.partial"
+        with draft.open("wb") as file:
+            np.savez(file, np.frombuffer(text, np.uint8), *arrays)
+        draft.replace(self._paths[id(task)])
 
     def _path(self, task: Task) -> Path:
         recipes: list[tuple[Recipe, type[Plugin]]] = [
@@ -66,13 +76,7 @@ class TrialCache:
             sorted(map(self._digest, places | set(self._registry.local_files))),
             self._versions(frozenset(module for plugin in plugins for module in plugin.requires)),
         ]
-        return self._folder / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()}.zip"
-
-
-def _versions(modules: frozenset[str]) -> list[str]:
-    return [
-        metadata.version(name) for name in sorted({"numpy", "scipy"} | provenance.distributions_of(modules))
-    ]
+        return self._folder / f"{hashlib.sha256(json.dumps(key).encode()).hexdigest()}.npz"
 
 
 def _within_limits(trial: Trial, task: Task) -> bool:

@@ -3,33 +3,23 @@
 import hashlib
 import subprocess
 import sys
-from collections.abc import Iterable
-from importlib import metadata
 from pathlib import Path
 
 from harness.data.parameters import Plugin
+from harness.execution.installed import LIBRARIES, versions_of
 from harness.suite.resolved import Suite
 
 SOURCES = (".py",)
 SOURCES_AND_BINARIES = (".py", ".pyx", ".pxd", ".so", ".pyd", ".dylib", ".dll")
 
-_LIBRARIES = ("numpy", "scipy", "pandas", "pyarrow")
-
 
 def package_versions(suite: Suite) -> dict[str, str]:
     """Of the harness, the numerical libraries, each plugin's package and whatever a plugin requires."""
-    names = {"recsys-harness", *_LIBRARIES}
-    names |= {chosen.registered.origin.package for chosen in suite.chosen if chosen.registered.origin.version}
-    for chosen in suite.chosen:
-        names |= distributions_of(chosen.plugin.requires)
-    return {name: metadata.version(name) for name in sorted(names)}
-
-
-def distributions_of(modules: Iterable[str]) -> set[str]:
-    packages = {module.partition(".")[0] for module in modules} - set(_LIBRARIES)
-    # The look-up reads every installed package's list of files.
-    owners = metadata.packages_distributions() if packages else {}
-    return {name for package in packages for name in owners.get(package, [])}
+    origins = [chosen.registered.origin for chosen in suite.chosen]
+    return versions_of(
+        ["recsys-harness", *LIBRARIES, *(origin.package for origin in origins if origin.version)],
+        [module for chosen in suite.chosen for module in chosen.plugin.requires],
+    )
 
 
 def packages_behind(cls: type[Plugin]) -> set[Path]:

@@ -9,6 +9,7 @@ import json
 import os
 import shutil
 from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
@@ -26,6 +27,7 @@ from harness.suite.resolved import Chosen, Suite
 
 _STATE = ".harness"
 _LAST_COMPLETE = "last-complete"
+_WRITERS = 16
 SUITE_FILE = "suite.yaml"
 
 
@@ -143,16 +145,19 @@ def _move(staging: Path, folder: Path, is_stale: Callable[[str], bool], publishe
     # Both are ours until the move is over, so that a kill half-way leaves nothing looking foreign.
     ours = old | {name: old.get(name, []) + digests for name, digests in new.items()}
     _write_manifest(folder, ours)
-    for name in sorted(new, key=lambda name: name == RESULTS_FILE):
+    for name in new:
         target = folder / name
         if target.exists() and _digest(target) not in ours[name]:
-            names = (target.with_stem(f"{target.stem}.{number}") for number in count(1))
-            aside = target.rename(next(path for path in names if not path.exists()))
+            others = (target.with_stem(f"{target.stem}.{number}") for number in count(1))
+            aside = target.rename(next(path for path in others if not path.exists()))
             published.notes.append(
                 f"{target} was not as the harness wrote it, so it is kept as {aside.name}."
             )
         target.parent.mkdir(parents=True, exist_ok=True)
-        put_in_place(staging / name, target)
+    # Side by side, the files share their waits for the disk.
+    with ThreadPoolExecutor(_WRITERS) as writers:
+        for names in (new.keys() - {RESULTS_FILE}, new.keys() & {RESULTS_FILE}):
+            list(writers.map(lambda name: put_in_place(staging / name, folder / name), names))
     for name in filter(is_stale, old.keys() - new.keys()):
         stale = folder / name
         if stale.resolve().is_relative_to(folder.resolve()) and _digest(stale) in old[name]:

@@ -2,20 +2,22 @@
 
 import os
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
 from harness.data.loaded import Data
 from harness.errors import InputError
 from harness.execution import provenance, system
+from harness.execution.installed import installed_plugins
 from harness.execution.lanes import share_of
 from harness.execution.task import Task
 from harness.execution.worker import Worker
 from harness.execution.workspace import TemporaryWorkspace
-from harness.plugin.registry import KINDS, Registered, Registry
+from harness.plugin.registry import KINDS, Registered
 from harness.results.records import Machine, Trial
 from harness.suite.resolved import Suite
 
@@ -36,12 +38,14 @@ class Job:
 
     @classmethod
     def of(cls, run_id: str, suite: Suite) -> Self:
-        plugins = {
-            (kind, chosen.registered.name): _identity(chosen.registered)
+        registered = {
+            (kind, chosen.registered.name): chosen.registered
             for kind in ("algorithms", "splits", "metrics")
             for chosen in getattr(suite, kind)
             if chosen.registered.origin.version
         }
+        source_of = _source_digests()
+        plugins = {key: (str(each.origin), source_of(each)) for key, each in registered.items()}
         paths = [Path(os.path.normpath(path)) for path in suite.registry.local_files]
         root = Path(os.path.commonpath([path.parent for path in paths] or [Path()]))
         return cls(
@@ -49,15 +53,14 @@ class Job:
         )
 
 
-def _identity(registered: Registered[Any]) -> tuple[str, list[str]]:
-    places = provenance.packages_behind(registered.cls)
-    return str(registered.origin), sorted(
-        provenance.code_digest(place, provenance.SOURCES) for place in places
-    )
+def _source_digests() -> Callable[[Registered[Any]], list[str]]:
+    """Reads each package once, however many plugins it has."""
+    digest = cache(lambda place: provenance.code_digest(place, provenance.SOURCES))
+    return lambda registered: sorted(map(digest, provenance.packages_behind(registered.cls)))
 
 
 def check_worker(job: Job) -> Machine:
-    registry = Registry()
+    registry, source_of = installed_plugins(), _source_digests()
     for (kind, name), (origin, source) in job.plugins.items():
         try:
             registered = registry.find(KINDS[kind], name)
@@ -67,7 +70,7 @@ def check_worker(job: Job) -> Machine:
             raise InputError(missing)
         if str(registered.origin) != origin:
             raise InputError(f"it has '{name}' from {registered.origin}, and the client has {origin}.")
-        if _identity(registered)[1] != source:
+        if source_of(registered) != source:
             raise InputError(f"its source code for '{name}' ({origin}) differs from the client's.")
     return system.this_machine()
 

@@ -27,6 +27,7 @@ def serve() -> None:
     # Plugins are imported while the parent is still loading data. Frozen, they cost no collection any time.
     registry_with(())
     gc.freeze()
+    gc.enable()
     tasks: SimpleQueue[Any] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests, tasks), daemon=True).start()
     while True:

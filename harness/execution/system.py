@@ -10,10 +10,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import psutil
 
-from harness.results.records import Machine
+if TYPE_CHECKING:
+    from harness.results.records import Machine
 
 _PR_SET_PDEATHSIG = 1
 
@@ -108,7 +110,10 @@ def ending_of(returncode: int) -> str:
 
 
 @cache
-def this_machine() -> Machine:
+def this_machine() -> "Machine":
+    # Not at the top: a command starts its worker before it imports NumPy and pydantic.
+    from harness.results.records import Machine
+
     cpu = _field("/proc/cpuinfo", "model name") or platform.processor() or platform.machine()
     # Cloud hosts give several generations one name.
     if family := _field("/proc/cpuinfo", "cpu family"):

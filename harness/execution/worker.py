@@ -1,6 +1,5 @@
 """A reused process that runs trials one at a time, and is replaced when a plugin takes it down."""
 
-import os
 import pickle
 import subprocess
 import sys
@@ -14,20 +13,18 @@ from typing import IO, Any
 import psutil
 
 from harness.execution import system
+from harness.execution.launch import PROGRAM, launch
 from harness.execution.task import Task
 from harness.execution.trial import MEGABYTE, Started
 from harness.execution.workspace import Workspace
 from harness.results.records import Status, Trial
 
 _POLL_SECONDS = 0.05
-_THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 
 
 class Worker:
-    """A plain subprocess: multiprocessing would run the user's script again, and cannot nest in Dask."""
-
     #: The module that the process runs.
-    program = "harness.execution.serve"
+    program = PROGRAM
 
     def __init__(self, workspace: Workspace, threads: int, cores: Sequence[int] | None = None) -> None:
         self._workspace = workspace
@@ -81,27 +78,20 @@ class Worker:
             self._kill()
 
     def _start(self) -> None:
-        # The parent's own path, so that both import the same code wherever they are started.
-        environment = {"PYTHONPATH": os.pathsep.join(sys.path)} | dict.fromkeys(
-            _THREAD_VARIABLES, str(self._threads)
-        )
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", self.program],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=os.environ | environment,
-            process_group=0,  # Ctrl-C goes to the parent alone.
-        )
+        self._process = launch(self.program, self._threads)
         self._killed = False
         if self._cores:
             system.pin_to(self._process.pid, self._cores)
         self._messages: SimpleQueue[Any] = SimpleQueue()
         threading.Thread(target=_relay, args=(self._process.stdout, self._messages), daemon=True).start()
+        self._echo = threading.Thread(target=_echo, args=(self._process.stderr,), daemon=True)
+        self._echo.start()
 
     def _kill(self) -> int:
         if not self._killed:
             self._killed = True
             system.kill_family(self._process.pid)
+            self._echo.join(timeout=1)
         assert self._process.stdin is not None
         with suppress(OSError):
             self._process.stdin.close()
@@ -113,6 +103,15 @@ def _relay(answers: IO[bytes], messages: SimpleQueue[Any]) -> None:
         while True:
             messages.put(pickle.load(answers))
     messages.put(EOFError())
+
+
+def _echo(printed: IO[bytes]) -> None:
+    """Through `sys.stderr`, which a progress bar or a notebook may have replaced."""
+    with printed:
+        for line in printed:
+            # The worker must not be held up when nobody reads any more.
+            with suppress(OSError, ValueError):
+                print(line.decode(errors="replace"), end="", file=sys.stderr, flush=True)
 
 
 class _Watch:

@@ -26,11 +26,10 @@ class Workspace:
     folder: Path
 
     def add_data(self, fingerprint: str, data: Data) -> None:
-        if not self.has_data(fingerprint):
-            write_mapped(data, self.folder / fingerprint)
-
-    def has_data(self, fingerprint: str) -> bool:
-        return (self.folder / fingerprint).exists()
+        if not (folder := self.folder / fingerprint).exists():
+            # A cluster tries again after a full disk, and must not find half of it.
+            write_mapped(data, self.folder / "draft")
+            (self.folder / "draft").rename(folder)
 
     def data(self, fingerprint: str) -> Data:
         return read_mapped(self.folder / fingerprint)
@@ -38,7 +37,7 @@ class Workspace:
     def fold(self, key: FoldKey, cut: Callable[[Data], tuple[Ratings, Ratings]]) -> tuple[Ratings, Ratings]:
         """The training and test rows. The first worker to ask cuts them, and the rest map its files."""
         folder = self.folder / f"fold-{hashlib.sha256(key.model_dump_json().encode()).hexdigest()[:32]}"
-        with FileLock(self.folder / "folds.lock"):
+        with FileLock(self.folder / "folds.lock").acquire(poll_interval=0.002):
             with suppress(FileNotFoundError):
                 return read_mapped(folder)
             # Trials come fold by fold. A worker still on the last one keeps its mapping after this.

@@ -10,6 +10,7 @@ import pytest
 
 import harness
 from commands import scores, small_suite, wait_until
+from execution.fake_package import install_fake_package
 
 distributed = pytest.importorskip("distributed")
 
@@ -50,16 +51,6 @@ def cluster(tmp_path_factory):
         with distributed.Client(address) as client:
             client.wait_for_workers(2, timeout=120)
         yield address
-
-
-def install_fake_package(folder, version):
-    (folder / "only_here.py").write_text(
-        "import harness\nfrom harness_plugins.svd import Baseline\n"
-        "@harness.hookimpl\ndef harness_algorithms():\n    return {'only_here': Baseline}\n"
-    )
-    (folder / "only_here.dist-info").mkdir()
-    (folder / "only_here.dist-info/METADATA").write_text(f"Name: only-here\nVersion: {version}\n")
-    (folder / "only_here.dist-info/entry_points.txt").write_text("[harness]\nonly_here = only_here\n")
 
 
 def test_a_worker_that_lacks_a_plugin_or_has_another_version_is_named(cluster, tmp_path, monkeypatch):

@@ -31,7 +31,7 @@ def start(suite, out):
 
 
 def saved_trials():
-    return set((cache_folder() / "trials").glob("*.zip"))
+    return set((cache_folder() / "trials").glob("*.npz"))
 
 
 @pytest.mark.parametrize("sent", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

@@ -1,17 +1,18 @@
 import json
 import os
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
 import harness
-from commands import csv_rows, harness_command, scores, small_suite, write_suite
+from commands import TEST_PLUGINS, csv_rows, harness_command, scores, small_suite, write_suite
 from harness.execution.system import cpu_quota, usable_cores
 
 COLUMNS = (
     "dataset split fold repeat algorithm parameters status cached threads train_rows test_rows cold_share "
-    "tune_seconds prepare_seconds fit_seconds predict_seconds peak_memory_mb rmse mae"
+    "tune_seconds prepare_seconds fit_seconds predict_seconds peak_memory_mb rmse mae synthetic"
 )
 
 
@@ -176,3 +177,18 @@ def test_the_resolved_suite_repeats_the_run():
 def test_too_many_trials_are_refused():
     with pytest.raises(harness.InputError, match="at most 100,000 trials"):
         harness.run(small_suite(repeats=1000, splits=[{"use": "kfold", "with": {"folds": 60}}]))
+
+
+def test_what_a_plugin_prints_goes_through_the_stream_that_progress_bars_replace(capsys):
+    harness.run(small_suite(algorithms=[unruly("chatter")], splits=["holdout"]))
+    assert capsys.readouterr() == ("", "chatter \nmore chatter\n")
+
+
+def test_a_suites_threads_cap_the_worker_that_a_command_starts_early(tmp_path):
+    threads = len(usable_cores()) + 1
+    algorithms = [unruly("nothing", diary="diary")]
+    write_suite(tmp_path, algorithms=algorithms, splits=["holdout"], threads=threads)
+    # With the plugin's folder on the path already, the threads are all that the early worker has wrong.
+    environment = os.environ | {"PYTHONPATH": str(Path(TEST_PLUGINS).parent)}
+    assert harness_command("run", "suite.yaml", cwd=tmp_path, env=environment).returncode == 0
+    assert int((tmp_path / "diary").read_text().split()[2]) == threads
