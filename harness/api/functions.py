@@ -12,10 +12,10 @@ from harness.data import reading
 from harness.data.ratings import Ratings
 from harness.errors import InputError, ModelError
 from harness.evaluation.settings import Procedure
+from harness.execution.installed import installed_plugins
 from harness.execution.publish import check_writable, publish
 from harness.execution.run import run_suite
 from harness.plugin.algorithm import Algorithm
-from harness.plugin.registry import Registry
 from harness.results.records import Results
 from harness.suite.bundled import names_a_suite
 from harness.suite.default import dataset_entry, default_suite, read_any, with_loaded
@@ -53,6 +53,10 @@ def run(
         else:
             document = replace(document, value=document.value | {"datasets": [dataset_entry(data, options)]})
             resolved = with_loaded(resolve(document, path), read_any(data, options))
+    elif data is not None:
+        raise InputError(
+            "harness.run takes a suite and its data, or data alone. The first argument is no suite."
+        )
     else:
         resolved, _ = default_suite(suite, options)
     if out is not None:
@@ -76,7 +80,7 @@ def fit(
 ) -> Recommender:
     """Trains a named algorithm with these parameters, or an Algorithm object, on anything `load` reads."""
     if isinstance(algorithm, str):
-        name, algorithm = algorithm, choose(Registry(), Algorithm, algorithm, parameters).plugin
+        name, algorithm = algorithm, choose(installed_plugins(), Algorithm, algorithm, parameters).plugin
     elif isinstance(algorithm, Algorithm) and not parameters:
         name = type(algorithm).__name__
     else:

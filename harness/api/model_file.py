@@ -1,6 +1,7 @@
 """The file that a saved model is: an archive whose header names the format and its version."""
 
 import zipfile
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 from typing import TypeVar
@@ -14,6 +15,8 @@ FORMAT_VERSION = 1
 
 Saved = TypeVar("Saved", bound=Stored)
 
+_version = cache(metadata.version)
+
 
 def check_replaceable(path: Path) -> None:
     if path.exists() and not _holds_a_model(path):
@@ -26,7 +29,7 @@ def write_model(path: Path, algorithm: str, saved: Stored) -> None:
         "format": FORMAT,
         "version": FORMAT_VERSION,
         "algorithm": algorithm,
-        "written_by": metadata.version("recsys-harness"),
+        "written_by": _version("recsys-harness"),
     }
     try:
         write_archive(path, header, saved)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from functools import cached_property
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -11,18 +12,19 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from harness.api.arguments import column_of, ratings_from, table_of, whole_number
+from harness.api.lookup import Lookup
 from harness.api.model_file import read_model, write_model
 from harness.api.spare import with_empty_row, with_spares
 from harness.data import reading
-from harness.data.ids import Ids
 from harness.data.ratings import Catalog, Queries, Ratings, SparseRows
 from harness.data.stored import Stored
 from harness.errors import InputError
 from harness.evaluation import procedure as procedures
-from harness.evaluation.ranking import last_queries, top_items
+from harness.evaluation.ranking import Ranker, last_queries, nothing_seen
 from harness.evaluation.scoring import predict
 from harness.evaluation.settings import Procedure
 from harness.evaluation.training import Progress
+from harness.execution.installed import installed_plugins
 from harness.execution.system import usable_cores
 from harness.native import Runtime
 from harness.plugin.algorithm import Algorithm, Model, Output, Vectors
@@ -30,6 +32,9 @@ from harness.plugin.metric import Metric
 from harness.plugin.registry import Registry
 
 MOST_CELLS = 100_000_000
+_LIST_COLUMNS = pd.Index(["user", "rank", "item", "score"])
+
+Numbers = NDArray[np.int32]
 
 
 @dataclass(eq=False, kw_only=True, repr=False)
@@ -53,10 +58,10 @@ class Recommender(Stored):
     def __post_init__(self) -> None:
         #: How many threads answer queries. It never changes an answer.
         self.threads = len(usable_cores())
+        self._users, self._items = Lookup(self.catalog.user_ids), Lookup(self.catalog.item_ids)
 
     def __repr__(self) -> str:
-        sizes = f"{len(self.catalog.user_ids) - 1:,} users, {len(self.catalog.item_ids) - 1:,} items"
-        return f"<Recommender {self.algorithm}: {sizes}>"
+        return f"<Recommender {self.algorithm}: {self._users.spare:,} users, {self._items.spare:,} items>"
 
     @property
     def users(self) -> list[str]:
@@ -75,6 +80,8 @@ class Recommender(Stored):
         """
         if self.catalog.has_ids and (users is None or items is None):
             raise InputError("predict needs users and items.")
+        users = None if users is None else self._users.numbers(column_of("users", users))
+        items = None if items is None else self._items.numbers(column_of("items", items))
         return self._clipped(self._scores(self._queries(users, items, times, context)))
 
     def recommend(
@@ -88,27 +95,33 @@ class Recommender(Stored):
         """Each user's n best items, as rows of user, rank, item and unclipped score. By default, for all."""
         if not self.catalog.has_ids:
             raise InputError("this model is of a plain feature table, which has no items to recommend.")
-        n, users = whole_number("n", n, 1), column_of("users", self.users if users is None else users)
-        queries = self._queries(users, None, times, context)
-        spare = len(self.catalog.item_ids) - 1
-        seen = SparseRows(*self.seen) if exclude_seen else None
-        top = top_items(self.model, queries, seen, spare + 1, n + 1, Runtime(0, self.threads))
-        real = (top >= 0) & (top != spare)
+        n = whole_number("n", n, 1)
+        if users is None:
+            labels, numbers = self._users.labels, np.arange(self._users.spare, dtype=np.int32)
+        else:
+            users = column_of("users", users)
+            labels, numbers = pd.Series(users).array, self._users.numbers(users)
+        queries = self._queries(numbers, None, times, context)
+        ranker = self._ranker_of_unseen if exclude_seen else self._ranker_of_all
+        top = ranker.top(self.model, queries, n + 1, Runtime(0, self.threads))
+        real = (top >= 0) & (top != self._items.spare)
         ranks = real.cumsum(axis=1)
         rows, places = np.nonzero(real & (ranks <= n))
         items = top[rows, places]
-        return pd.DataFrame(
-            {
-                "user": pd.Series(users).array.take(rows % max(1, len(users))),
-                "rank": ranks[rows, places],
-                "item": self.catalog.item_ids.to_arrow().take(items).to_pandas(),
-                "score": self._scores(replace(queries.take(rows), items=items)),
-            }
+        columns = (
+            labels.take(rows % max(1, len(numbers))),
+            ranks[rows, places],
+            self._items.labels.take(items),
+            self._scores(_about(queries, rows, items=items)),
         )
+        # Named afterwards, since pandas takes longer to index four names than we take to rank a user's items.
+        lists = pd.DataFrame(dict(enumerate(columns)), copy=False)
+        lists.columns = _LIST_COLUMNS.view()
+        return lists
 
     def complete(self, keep_known: bool = True) -> pd.DataFrame:
         """The whole matrix of a small problem, with users down the side and items across the top."""
-        n_users, n_items = len(self.catalog.user_ids) - 1, len(self.catalog.item_ids) - 1
+        n_users, n_items = self._users.spare, self._items.spare
         if n_users * n_items > MOST_CELLS:
             raise InputError(
                 f"{n_users:,} × {n_items:,} is over the limit of {MOST_CELLS:,} cells. Use recommend."
@@ -117,7 +130,7 @@ class Recommender(Stored):
         step = max(1, 2**20 // n_items)
         for first in range(0, n_users, step):
             users, items = np.indices(matrix[first : first + step].shape, np.int32).reshape(2, -1)
-            queries = replace(self.last.take(first + users), items=items)
+            queries = _about(self.last, first + users, items=items)
             matrix[first : first + step] = self._clipped(self._scores(queries)).reshape(-1, n_items)
         if keep_known and self.output != "score":
             starts, items, values = self.seen
@@ -167,10 +180,10 @@ class Recommender(Stored):
             return None
         return np.full(known.sum(), self.last.times.max()) if new.times is None else new.times[known]
 
-    def _queries(self, users: Any, items: Any, times: Any, context: Any) -> Queries:
+    def _queries(self, users: Numbers | None, items: Numbers | None, times: Any, context: Any) -> Queries:
         columns: dict[str, Any] = {
-            "users": _numbers(self.catalog.user_ids, "users", users),
-            "items": _numbers(self.catalog.item_ids, "items", items),
+            "users": np.array([self._users.spare]) if users is None else users,
+            "items": np.array([self._items.spare]) if items is None else items,
         }
         if times is not None:
             columns["times"] = reading.times_of(column_of("times", times))
@@ -181,16 +194,24 @@ class Recommender(Stored):
         lengths = {name: len(column) for name, column in columns.items() if len(column) != 1}
         if len(set(lengths.values())) > 1:
             raise InputError(f"the arguments differ in length: {lengths}.")
-        count = next(iter(lengths.values()), 1)
-        for name in columns.keys() - lengths.keys():
-            columns[name] = columns[name].take(np.zeros(count, np.intp))
-        return replace(self.last.take(columns["users"]), **columns)
+        if lengths:
+            for name in columns.keys() - lengths.keys():
+                columns[name] = columns[name].take(np.zeros(max(lengths.values()), np.intp))
+        return _about(self.last, columns["users"], **columns)
+
+    @cached_property
+    def _ranker_of_unseen(self) -> Ranker:
+        return Ranker(SparseRows(*self.seen), len(self.catalog.item_ids))
+
+    @cached_property
+    def _ranker_of_all(self) -> Ranker:
+        return Ranker(nothing_seen(len(self.catalog.user_ids)), len(self.catalog.item_ids))
 
     def _scores(self, queries: Queries) -> NDArray[np.float64]:
         return predict(self.model, queries, Runtime(0, self.threads))
 
     def _clipped(self, scores: NDArray[np.float64]) -> NDArray[np.float64]:
-        return scores if self.output == "score" else np.clip(scores, *self.scale)
+        return scores if self.output == "score" else scores.clip(*self.scale)
 
     def _factors(self) -> Vectors:
         factors = self.model.latent_factors() or self.model.vectors(self.last)
@@ -201,7 +222,9 @@ class Recommender(Stored):
 
 def load_model(path: str | PathLike[str], plugins: Iterable[str | PathLike[str]] = ()) -> Recommender:
     """Reads what `save` wrote. `plugins` are the files that define the model, if no package does."""
-    Registry(Path(file).absolute() for file in column_of("plugins", plugins))
+    files = [Path(file).expanduser().absolute() for file in column_of("plugins", plugins)]
+    # Loading a plugin makes its classes known.
+    _ = Registry(files) if files else installed_plugins()
     return read_model(Path(path).expanduser(), Recommender)
 
 
@@ -233,9 +256,9 @@ def train_recommender(
     return recommender
 
 
-def _numbers(ids: Ids, name: str, values: Any) -> NDArray[np.int32]:
-    spare = np.int32(len(ids) - 1)
-    if values is None:
-        return np.array([spare])
-    numbers = reading.id_numbers(ids, column_of(name, values))
-    return np.where(numbers < 0, spare, numbers)
+def _about(queries: Queries, rows: NDArray[Any], **columns: Any) -> Queries:
+    """These rows of the queries, with some columns replaced."""
+    for name in ("users", "times", "features"):
+        if name not in columns and (column := getattr(queries, name)) is not None:
+            columns[name] = column.take(rows)
+    return Queries(**columns)

@@ -1,6 +1,5 @@
 """A model's answers, checked before anything is made of them."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -21,24 +20,24 @@ class Runaway(ModelError):
 def predict(model: Model, queries: Queries, runtime: Runtime) -> NDArray[np.float64]:
     """One finite, unclipped number per query. Raises ModelError if the model gives anything else."""
     queries = without_answers(queries)
-    predictions = np.empty(len(queries))
+    predictions, source = np.empty(len(queries)), f"{type(model).__name__}.predict"
 
-    def answer(run: slice) -> None:
-        part = queries if run == slice(0, len(queries)) else queries.take(run)
-        predictions[run] = checked(model.predict(part), (len(part),), f"{type(model).__name__}.predict")
+    def answer(part: Queries) -> NDArray[Any]:
+        return checked(model.predict(part), (len(part),), source)
 
-    in_runs(model, answer, len(queries), _ROWS_PER_TASK if model.thread_safe else len(queries), runtime)
+    def fill(run: slice) -> None:
+        predictions[run] = answer(queries.take(run))
+
+    if model.thread_safe and len(predictions) > _ROWS_PER_TASK:
+        runtime.map_slices(fill, len(predictions), _ROWS_PER_TASK)
+    elif len(predictions):
+        predictions[:] = answer(queries)
     return predictions
 
 
 def without_answers(queries: Queries) -> Queries:
     """A Ratings passes for a Queries, and no model may be shown one."""
     return queries.queries if isinstance(queries, Ratings) else queries
-
-
-def in_runs(model: Model, work: Callable[[slice], None], length: int, size: int, runtime: Runtime) -> None:
-    """`work` on each run of `size` positions, on several threads if the model allows it."""
-    (runtime if model.thread_safe else Runtime(runtime.seed)).map_slices(work, length, max(size, 1))
 
 
 def checked(answer: object, shape: tuple[int, ...], source: str) -> NDArray[Any]:

@@ -9,6 +9,7 @@ from scipy import sparse
 
 import harness
 from commands import TEST_PLUGINS, harness_command, small_suite
+from execution.fake_package import install_fake_package
 from samples import planted
 
 BUILT_INS = [
@@ -253,6 +254,7 @@ def test_arguments_in_other_forms(frame, als):
         (lambda: als.fold_in(frame, colums="x"), "Did you mean 'columns'"),
         (lambda: als.fold_in(harness.load(frame[["user", "item"]])), "these are implicit"),
         (lambda: harness.load(harness.load(frame), scale=(0, 9)), "read already"),
+        (lambda: harness.run(frame, frame), "is no suite"),
         (lambda: harness.load(frame, test="other.csv"), "would be trained on"),
     ):
         with pytest.raises(harness.InputError, match=message):
@@ -274,3 +276,28 @@ def test_recommend_replaces_only_an_earlier_list(als, tmp_path):
         (tmp_path / "out").write_text(content)
         assert harness_command("recommend", "m", "--out", "out", cwd=tmp_path).returncode == status
         assert ((tmp_path / "out").read_text() == content) == bool(status)
+
+
+@pytest.mark.parametrize("known", [["1", "2", "a b", "True"], ["1.0", "2.0", "3.0"], ["é", "1", "1.5", "K"]])
+def test_an_id_means_the_same_alone_and_in_a_long_column(known):
+    model = harness.fit("baseline", pd.DataFrame({"user": known, "item": "x", "rating": range(len(known))}))
+    assert len(set(model.predict(known, "x"))) == len(known)
+    for user in (1, 1.0, "1", "1.0", " 1", np.int8(2), 7, 1.5, "a b", "e\u0301", "\u212a", "", True):
+        assert model.predict(user, "x") == model.predict([user] * 2000, "x")[0], user
+
+
+@pytest.mark.parametrize("name", ["als", "timesvdpp", "knn"])
+def test_users_get_the_same_lists_one_by_one_as_all_at_once(frame, name):
+    model = harness.fit(name, frame)
+    for exclude_seen in (True, False):
+        alone = [model.recommend(user, exclude_seen=exclude_seen) for user in model.users[:20]]
+        together = model.recommend(exclude_seen=exclude_seen)[:200]
+        pd.testing.assert_frame_equal(pd.concat(alone, ignore_index=True), together)
+
+
+def test_a_plugin_that_is_installed_later_is_found(frame, tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(harness.InputError, match="unknown algorithm"):
+        harness.fit("only_here", frame)
+    install_fake_package(tmp_path, "1.0")
+    assert harness.fit("only_here", frame).algorithm == "only_here"
