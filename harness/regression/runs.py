@@ -1,16 +1,15 @@
 """Saved results and pytest-benchmark's JSON, brought to one form: samples of each measure of each case."""
 
-import json
 import math
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field
 
 from harness.errors import InputError
-from harness.results.files import RESULTS_FILE, load_results
+from harness.results.files import read_json, results_file, results_from, validating
 from harness.results.records import Results, Trial
 from harness.suite.document import Document
 from harness.suite.problems import Problems
@@ -56,6 +55,8 @@ class Samples:
     trials: set[tuple[int, int]] = field(default_factory=set)
     failure: str | None = None
     reproducible: bool = True
+    #: Whether every cost is from an earlier run.
+    cached: bool = True
     #: Nothing is compared unless these agree.
     data: dict[str, Any] = field(default_factory=dict)
     #: Costs are not compared unless these agree.
@@ -81,6 +82,7 @@ class Samples:
             self.costs.setdefault(measure, []).append(value)
 
     def add_costs(self, trial: Trial) -> None:
+        self.cached &= trial.cached
         self.add_cost(MEMORY, trial.peak_memory_mb)
         seconds = seconds_of(trial)
         for measure, value in zip((TIME, *PHASES), (sum(seconds), *seconds), strict=True):
@@ -103,14 +105,12 @@ class Run:
 
 def read_run(path: Path) -> Run:
     """From a run's folder, a results file, or a file that pytest-benchmark saved."""
-    file = path / RESULTS_FILE if path.is_dir() else path
-    try:
-        if saved := _benchmark_json(file):
+    file = results_file(path)
+    saved = read_json(file)
+    with validating(file):
+        if isinstance(saved, dict) and "benchmarks" in saved:
             return _from_benchmarks(_Benchmarks.model_validate(saved), str(path))
-        return from_results(load_results(file), str(path))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise InputError(f"{file}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        return from_results(results_from(saved, file), str(path))
 
 
 def read_thresholds(file: Path) -> Thresholds:
@@ -199,14 +199,6 @@ class _Benchmarks(BaseModel):
     datetime: str
 
 
-def _benchmark_json(file: Path) -> dict[str, Any] | None:
-    try:
-        saved = json.loads(file.read_bytes())
-    except (OSError, ValueError, RecursionError):
-        return None  # load_results says what is wrong with it.
-    return saved if isinstance(saved, dict) and "benchmarks" in saved else None
-
-
 def _from_benchmarks(saved: _Benchmarks, label: str) -> Run:
     machine, commit = saved.machine_info, saved.commit_info
     setup = {"CPU": machine.cpu.get("brand_raw"), "cores": machine.cpu.get("count"), "system": machine.system}
@@ -222,5 +214,5 @@ def _from_benchmarks(saved: _Benchmarks, label: str) -> Run:
         stats = benchmark.stats
         # Rounds in a row are not independent, and not always saved. Their quartiles stand for them.
         seconds = [stats.q1, stats.median, stats.q3] if stats.rounds > 2 else [stats.median]
-        run.cases[Case(benchmark.fullname)] = Samples(costs={TIME: seconds}, setup=setup)
+        run.cases[Case(benchmark.fullname)] = Samples(costs={TIME: seconds}, cached=False, setup=setup)
     return run

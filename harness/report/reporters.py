@@ -8,16 +8,15 @@ from typing import Any
 from harness.plugin.hooks import hookimpl
 from harness.plugin.reporter import Reporter
 from harness.report.escaping import spreadsheet_text
-from harness.results.records import TRIAL_COLUMNS, Results
+from harness.results.records import Results
 
 
 class CsvReporter(Reporter):
     """Writes results.csv, with one row for each trial."""
 
     def write(self, results: Results, folder: Path) -> None:
-        headings = [*TRIAL_COLUMNS, *(metric.name for metric in results.metrics)]
         with (folder / "results.csv").open("w", encoding="utf-8", newline="") as file:
-            rows = [headings, *([row[heading] for heading in headings] for row in results.rows())]
+            rows = [results.columns, *(row.values() for row in results.rows())]
             csv.writer(file).writerows(map(_csv_field, row) for row in rows)
 
 

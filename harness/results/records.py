@@ -14,11 +14,13 @@ FORMAT_VERSION = 1
 
 Status = Literal["ok", "failed", "crashed", "timeout", "out_of_memory", "interrupted"]
 
-TRIAL_COLUMNS = (
+_LEADING_COLUMNS = (
     *("dataset", "split", "fold", "repeat", "algorithm", "parameters", "status", "cached", "threads"),
     *("train_rows", "test_rows", "cold_share"),
     *("tune_seconds", "prepare_seconds", "fit_seconds", "predict_seconds", "peak_memory_mb"),
 )
+#: Those of results.csv that every run has. The metrics come before the last.
+TRIAL_COLUMNS = (*_LEADING_COLUMNS, "synthetic")
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +32,12 @@ class Tally:
 
     @property
     def mean(self) -> float:
-        return float(self.sums.sum() / self.counts.sum())
+        return float(self.sums.sum(dtype=np.float64) / self.counts.sum())
+
+    @property
+    def saved_sums(self) -> NDArray[np.float32]:
+        """Tests read these too, so that a run and its saved results give the same report."""
+        return np.asarray(self.sums, np.float32)
 
 
 class Record(BaseModel):
@@ -182,15 +189,21 @@ class Results(Record):
     def failures(self) -> list[Trial]:
         return [trial for trial in self.trials if trial.status != "ok"]
 
+    @property
+    def columns(self) -> list[str]:
+        return [*_LEADING_COLUMNS, *(metric.name for metric in self.metrics), "synthetic"]
+
     def rows(self) -> list[dict[str, Any]]:
-        """One per trial: the fixed columns, then a column for each metric."""
+        """One per trial, with the keys `columns`."""
+        synthetic = {dataset.name for dataset in self.datasets if dataset.synthetic}
         return [
-            {column: getattr(trial, column) for column in TRIAL_COLUMNS}
+            {column: getattr(trial, column) for column in _LEADING_COLUMNS}
             | {metric.name: trial.metrics.get(metric.name) for metric in self.metrics}
+            | {"synthetic": trial.dataset in synthetic}
             for trial in self.trials
         ]
 
     def to_frame(self) -> "pd.DataFrame":
         import pandas as pd
 
-        return pd.DataFrame(self.rows())
+        return pd.DataFrame(self.rows(), columns=self.columns)

@@ -3,11 +3,15 @@ import pytest
 from scipy import stats
 
 from harness import Tally
-from harness.evaluation.statistics import LEVEL, estimate, holm, paired_p_value, pairwise_p_values
+from harness.evaluation.statistics import LEVEL, estimate, holm, pairwise_p_values
 
 RUNS = 1000
 #: What a test that is exactly at its level stays under, in 99 simulations of 100.
 ALLOWED = stats.binom.ppf(0.99, RUNS, LEVEL) / RUNS
+
+
+def paired_p_value(first, second):
+    return pairwise_p_values([first, second])[0, 1]
 
 
 def per_user(values):
@@ -36,7 +40,7 @@ def rmse_estimates(squares, users, folds):
 def test_with_one_row_per_user_it_is_students_interval_and_paired_test():
     first, second = np.random.default_rng(0).normal(size=(2, 400))
     low, high = stats.ttest_1samp(first, 0).confidence_interval(1 - LEVEL)
-    assert per_user(first).value == pytest.approx(first.mean())
+    assert per_user(first).value == pytest.approx(first.mean(), abs=1e-7)
     assert per_user(first).margin() == pytest.approx((high - low) / 2, rel=0.002)
     expected = stats.ttest_rel(first, second).pvalue
     assert paired_p_value(per_user(first), per_user(second)) == pytest.approx(expected, rel=0.01)
@@ -50,7 +54,7 @@ def test_a_user_is_left_out_of_every_fold_at_once():
 
     (found,) = rmse_estimates(squares, users, folds)
     assert found.value == pytest.approx(score(users >= 0))
-    assert found.shifts == pytest.approx([score(users != user) - found.value for user in range(30)])
+    assert found.shifts == pytest.approx([score(users != user) - found.value for user in range(30)], abs=1e-7)
 
 
 def test_repeats_add_no_evidence():
@@ -90,6 +94,47 @@ def test_a_gap_that_comes_and_goes_with_the_fold_is_not_a_difference():
     level = estimate([[Tally(np.ones(1000), np.ones(1000, int))]] * 5)
     assert paired_p_value(level, with_gaps([0.02] * 5)) < 0.001
     assert paired_p_value(level, with_gaps([0.1, -0.06, 0.08, -0.04, 0.02])) > LEVEL
+
+
+def test_identical_repeats_do_not_turn_a_few_users_into_many():
+    values = np.random.default_rng(7).random(1000)
+    once, other = (Tally(sums, np.ones(1000, int)) for sums in (values, values + (np.arange(1000) < 4)))
+    assert paired_p_value(estimate([[once] * 3]), estimate([[other]])) == 0.125
+
+
+def test_with_many_algorithms_each_pair_is_students_paired_test():
+    rng = np.random.default_rng(8)
+    # Two of them are nearly the same, and far from the first.
+    scores = rng.normal(0, 1, 400) + rng.normal(0, 1, (4, 400)) * [[1], [1], [1e-4], [1e-4]]
+    pairs = np.triu_indices(4, 1)
+    expected = holm(stats.ttest_rel(scores[pairs[0]], scores[pairs[1]], axis=1).pvalue)
+    assert pairwise_p_values([*map(per_user, scores)])[pairs] == pytest.approx(expected, rel=0.02)
+
+
+def lucky_fits(rng, n_folds, n_repeats, handicap=0.0):
+    """Luck moves all 100 users of a fit at once, three times as far as they move its mean by themselves."""
+    terms = rng.normal(0, 1, (n_folds, n_repeats, 100)) + rng.normal(handicap, 0.3, (n_folds, n_repeats, 1))
+    return estimate([[Tally(sums, np.ones(100, int)) for sums in repeats] for repeats in terms])
+
+
+@pytest.mark.parametrize(("n_folds", "n_repeats"), [(5, 1), (1, 3), (2, 3)])
+def test_luck_that_folds_or_repeats_reveal_is_no_difference(n_folds, n_repeats):
+    rng = np.random.default_rng(9)
+
+    def share_called_different(handicap, runs):
+        pairs = ([lucky_fits(rng, n_folds, n_repeats, gap) for gap in (0, handicap)] for _ in range(runs))
+        return np.mean([paired_p_value(*pair) < LEVEL for pair in pairs])
+
+    # A variance from so few fits is itself uncertain, which leaves the test above its level.
+    assert share_called_different(0, RUNS) < 1.8 * LEVEL
+    assert share_called_different(1.5, 100) > 0.8
+
+
+@pytest.mark.parametrize(("n_folds", "n_repeats"), [(2, 1), (1, 2)])
+def test_two_fits_are_enough_to_tell_a_huge_gap_among_many_algorithms(n_folds, n_repeats):
+    rng = np.random.default_rng(10)
+    estimates = [lucky_fits(rng, n_folds, n_repeats, 0 if number else -15) for number in range(12)]
+    assert pairwise_p_values(estimates)[0, 1:].max() < LEVEL
 
 
 @pytest.mark.parametrize(("n_users", "n_folds"), [(15, 1), (200, 1), (200, 5)])

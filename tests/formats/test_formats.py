@@ -4,12 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import harness
 from commands import harness_command
 from harness.api import model_file
 from harness.results import files, records
+from records import USERS, folds, results, trial
 
 HERE = Path(__file__).parent
 
@@ -29,13 +31,26 @@ def test_a_saved_model_answers_as_it_did(path):
 
 @pytest.mark.parametrize("folder", sorted(HERE.glob("results-*")), ids=lambda path: path.name)
 def test_saved_results_open_whole(folder, tmp_path):
-    results = files.load_results(folder)
-    assert [trial.algorithm for trial in results.trials] == ["baseline", "als"]
-    assert len(results.trials[1].tuning.candidates) == 2
-    for trial in results.trials:
-        assert trial.tallies["rmse"].mean ** 0.5 == pytest.approx(trial.metrics["rmse"])
-        assert trial.curve
+    run = files.load_results(folder)
+    assert [each.algorithm for each in run.trials] == ["baseline", "als"]
+    assert len(run.trials[1].tuning.candidates) == 2
+    for each in run.trials:
+        assert each.tallies["rmse"].mean ** 0.5 == pytest.approx(each.metrics["rmse"])
+        assert each.curve
     assert harness_command("report", shutil.copytree(folder, tmp_path / "run")).returncode == 0
+
+
+def test_tallies_come_back_and_copies_are_stored_once(tmp_path):
+    other_rows = {"rmse": harness.Tally(np.ones(USERS), np.arange(USERS))}
+    run = results(*folds("a"), *folds("a", repeat=1), trial("odd", tallies=other_rows), *folds("b", 1.0))
+    files.save_results(run, tmp_path)
+    for before, after in zip(run.trials, files.load_results(tmp_path).trials, strict=True):
+        assert before.tallies.keys() == after.tallies.keys()
+        for metric, tally in before.tallies.items():
+            assert after.tallies[metric].sums == pytest.approx(tally.sums, rel=1e-7)
+            assert after.tallies[metric].counts.tolist() == tally.counts.tolist()
+    with np.load(tmp_path / "per_user.npz") as arrays:
+        assert (arrays["3/sums/rmse"], arrays["8/counts/mae"]) == ("0/sums/rmse", "1/counts/mae")
 
 
 @pytest.mark.parametrize(
