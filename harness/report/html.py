@@ -1,7 +1,7 @@
 """report.html: gathers what the page shows. The templates lay it out."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from markupsafe import Markup
@@ -14,9 +14,12 @@ from harness.report.palette import Style, trial_styles
 from harness.report.plots import comparisons, costs
 from harness.report.plots.chart import NARROW, WIDE, Chart
 from harness.report.plots.curves import learning_curves
-from harness.report.plots.gallery import Gallery, drawing
+from harness.report.plots.gallery import Gallery, gallery_in
 from harness.report.plots.profile import data_profile
 from harness.results.records import Results
+
+#: More algorithms than this make a tangle of lines under a key that is longer than its plot.
+_MOST_LINES = 25
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,8 @@ class BoardPlots:
 
 def html_report(results: Results, plots_folder: Path) -> str:
     """The page. Its plots are also saved in `plots_folder`."""
-    boards, styles, gallery = boards_of(results), trial_styles(results.trials), Gallery(plots_folder)
-    with drawing():
+    boards, styles = boards_of(results), trial_styles(results.trials)
+    with gallery_in(plots_folder) as gallery:
         plots = [_draw(results, board, styles, gallery) for board in boards]
         profiles = [[*map(gallery.add, data_profile(dataset))] for dataset in results.datasets]
     return render_page(
@@ -56,6 +59,7 @@ def html_report(results: Results, plots_folder: Path) -> str:
         styles=styles,
         level=f"{LEVEL:.0%}",
         fewest_rows=comparisons.FEWEST_ROWS,
+        most_lines=_MOST_LINES,
         highlights=_highlights,
         interval_bars=_interval_bars,
         grids=grids,
@@ -74,20 +78,19 @@ def _draw(results: Results, board: Board, styles: Mapping[str, Style], gallery: 
         wide, narrow = (costs.accuracy_against_time(board, metric, styles, width) for width in (WIDE, NARROW))
         accuracy += zip(added(wide), [gallery.add(chart, saved=False) for chart in narrow], strict=True)
     tunings = grids.tunings(board, results.metrics)
+    top = replace(board, standings=board.standings[:_MOST_LINES])
     return BoardPlots(
         accuracy=accuracy,
-        curves=added(learning_curves(board, styles)),
+        curves=added(learning_curves(top, styles)),
         tunings=added(comparisons.tuning_chart(board, grid, styles) for grid in tunings),
         sweeps=added(comparisons.sweep_chart(board, grid, styles) for grid in grids.sweeps(board)),
-        breakdowns=added(
-            comparisons.breakdown_chart(board, grid, styles) for grid in grids.breakdowns(board)
-        ),
-        memory=added([costs.peak_memory(board, styles)]),
+        breakdowns=added(comparisons.breakdown_chart(top, grid, styles) for grid in grids.breakdowns(top)),
+        memory=added([costs.peak_memory(top, styles)]),
     )
 
 
 def _highlights(board: Board) -> list[Highlight]:
-    """The most accurate, the fastest that is as good or else the runner-up, and the fastest of all."""
+    """The most accurate, the fastest that is as good or else the runner-up, and the fastest ranked."""
     if len(board.ranked) < 2:
         return []
     metric, best = board.metrics[0], board.ranked[0]
@@ -97,7 +100,10 @@ def _highlights(board: Board) -> list[Highlight]:
     if not verdict.as_good(board):
         titles[board.ranked[1]] = "Runner-up"
     if front := board.pareto_front(metric):
-        titles.setdefault(front[0], "Fastest of all")
+        titles.setdefault(
+            front[0],
+            "Fastest of all" if len(board.ranked) == len(board.standings) else "Fastest that is ranked",
+        )
 
     def facts(row: Standing) -> list[str]:
         score, top = row.scores[metric.name].mean, best.scores[metric.name].mean

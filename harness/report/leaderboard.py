@@ -1,6 +1,7 @@
 """Gathers trials into one leaderboard for each data set and split."""
 
 import math
+import weakref
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
 from statistics import fmean, median, stdev
@@ -114,12 +115,23 @@ class Board:
         return front
 
 
+#: By the id of results that still exist.
+_boards: dict[int, list[Board]] = {}
+
+
 def dataset_title(dataset: DatasetRecord) -> str:
     return f"{dataset.name} (synthetic)" if dataset.synthetic else dataset.name
 
 
 def boards_of(results: Results) -> list[Board]:
-    """In the suite's order."""
+    """In the suite's order. Every reporter asks, and the tests are slow, so they are worked out once."""
+    if id(results) not in _boards:
+        _boards[id(results)] = _gathered(results)
+        weakref.finalize(results, _boards.pop, id(results))
+    return _boards[id(results)]
+
+
+def _gathered(results: Results) -> list[Board]:
     return [
         _board(results, dataset, split, trials)
         for dataset in results.datasets

@@ -122,7 +122,9 @@ def cost_columns(board: Board) -> list[Column]:
 def _relative_fit(board: Board) -> Column:
     times = [row.comparable_seconds for row in board.standings]
     known = [seconds for seconds in times if seconds]
-    cells = [Cell(formats.ratio(t / min(known)), t) if t and len(known) > 1 else Cell() for t in times]
+    # A row without a rank, such as a count of popular items, would set a mark that no contender can near.
+    shortest = min([*filter(None, (row.comparable_seconds for row in board.ranked))] or known, default=1)
+    cells = [Cell(formats.ratio(t / shortest), t) if t and len(known) > 1 else Cell() for t in times]
     return Column("relative", cells, minor=True)
 
 

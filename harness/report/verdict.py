@@ -14,6 +14,8 @@ TIED = "≈"
 BEST = "*"
 
 _FEW_TEST_ROWS = 1000
+#: The share of a score by which two seeds of one algorithm may well differ.
+_SEED_LUCK = 0.005
 _OUTCOMES = {"timeout": "timed out", "out_of_memory": "ran out of memory", "interrupted": "was interrupted"}
 
 
@@ -48,7 +50,10 @@ def answer(board: Board) -> list[str]:
     if any(standing.scores[metric].p_value is None for standing in others):
         untested = f"The gap is untested, since there is no {metric} for each of several users."
         return [f"{opening}, {lead}.", untested, *_other_leaders(board)]
-    return [f"{opening}, and no other is as good.", f"It is {lead}.", *_other_leaders(board)]
+    margin = f"It is {lead}."
+    if len(board.folds) == 1 and gap < _SEED_LUCK * abs(best.scores[metric].mean):
+        margin += " On a single split, so small a gap may not hold under another seed."
+    return [f"{opening}, and no other is as good.", margin, *_other_leaders(board)]
 
 
 def _among_equals(board: Board, opening: str) -> list[str]:

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from harness import InputError
+from harness import InputError, Tally
 from harness.report.leaderboard import boards_of, winner
 from harness.report.verdict import answer, failures, legend
 from records import LAPTOP, MAE, NDCG, RMSE, board_of, dataset, folds, results, trial
@@ -34,6 +34,18 @@ def test_the_answer_names_the_best_and_the_fastest_that_is_as_good():
 
 def test_a_clear_winner_is_called_one():
     assert "no other is as good" in said(board_of(*folds("a", 0.9, 9), *folds("b", 1.0, 1)))
+
+
+def test_a_narrow_win_on_one_split_is_said_to_depend_on_the_seed():
+    def answered(factor):
+        best = trial("best")
+        rmse = best.tallies["rmse"]
+        worse = Tally(rmse.sums * factor**2, rmse.counts)
+        other = trial("other", tallies={"rmse": worse}, metrics={"rmse": worse.mean**0.5})
+        return said(board_of(best, other, metrics=[RMSE]))
+
+    assert "no other is as good" in answered(1.001) and "another seed" in answered(1.001)
+    assert "seed" not in answered(1.02)
 
 
 def test_equal_scores_share_a_rank():

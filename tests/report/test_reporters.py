@@ -4,6 +4,7 @@ from html import unescape
 from xml.etree import ElementTree
 
 import matplotlib
+import matplotlib.colors
 import matplotlib.image
 import pytest
 from markdown_it import MarkdownIt
@@ -13,7 +14,7 @@ from harness.report.formats import printable
 from harness.report.palette import trial_styles
 from harness.report.reporters import harness_reporters
 from harness.results.files import load_results, save_results
-from harness.results.records import TRIAL_COLUMNS, CurvePoint
+from harness.results.records import CurvePoint
 from records import (
     HOSTILE,
     LAPTOP,
@@ -64,7 +65,12 @@ def sweep(tmp_path_factory):
 def test_the_csv_has_a_row_per_trial_with_exact_numbers(tmp_path):
     good = trial("a", metrics={"rmse": 0.1 + 0.2, "mae": -1.5}, parameters={"factors": 5})
     first, second = csv_rows(written(results(good, trial("b", status="crashed")), tmp_path, "csv"))
-    assert list(first) == [*TRIAL_COLUMNS, "rmse", "mae"]
+    assert " ".join(first) == (
+        "dataset split fold repeat algorithm parameters status cached threads train_rows test_rows "
+        "cold_share tune_seconds prepare_seconds fit_seconds predict_seconds peak_memory_mb "
+        "rmse mae synthetic"
+    )
+    assert first["synthetic"] == "False"
     assert (float(first["rmse"]), first["mae"]) == (0.1 + 0.2, "-1.5")
     assert json.loads(first["parameters"]) == {"factors": 5}
     assert (second["status"], second["rmse"], second["fit_seconds"]) == ("crashed", "", "")
@@ -123,6 +129,7 @@ def test_every_plot_is_saved_twice_and_is_not_blank(hostile):
 
 def test_synthetic_data_is_called_synthetic_everywhere(sweep):
     assert "synthetic" in (sweep / "report.md").read_text("utf-8")
+    assert {row["synthetic"] for row in csv_rows(sweep)} == {"True"}
     captions = re.findall(r"\\caption.*", (sweep / "report.tex").read_text("utf-8"))
     assert [("synthetic" in caption) for caption in captions] == [True, True]
     assert all("Synthetic data" in svg_texts(path)[1] for path in sweep.glob("plots/*.svg"))
@@ -162,6 +169,43 @@ def test_crowded_leaders_are_named_in_a_close_up(tmp_path):
     assert {leader.algorithm for leader in leaders} <= close_up
 
 
+def test_a_png_and_its_svg_put_a_marker_in_the_same_place(sweep):
+    drawing = plot(sweep, "rmse-against-factors")
+    pixels = matplotlib.image.imread(drawing.with_suffix(".png"))
+    markers = ElementTree.parse(drawing).findall(".//{*}path[@stroke='white']")
+    assert len(markers) == 4
+    for marker in markers:
+        for x, y in re.findall(r"M([\d.]+) ([\d.]+)", marker.get("d")):
+            assert matplotlib.colors.to_hex(pixels[int(2 * float(y)), int(2 * float(x))]) == marker.get(
+                "fill"
+            )
+
+
+def test_a_long_leaderboard_plots_its_top_and_tabulates_all(tmp_path):
+    trials = [trial(f"model {n}", 0.9 + n / 100, 1 + n, **details(0.9, 1, epochs=2)) for n in range(40)]
+    page = (
+        written(results(*trials, datasets=[dataset(**BARE)]), tmp_path, "html") / "report.html"
+    ).read_text("utf-8")
+    assert "first 25 rows" in page and "model 39" in page
+    for name, shown in [("rmse-by-epoch", 25), ("user-activity", 25), ("kfold-rmse-against-fit-time", 30)]:
+        assert sum(text.startswith("model") for text in svg_texts(plot(tmp_path, name))) == shown
+
+
+@pytest.mark.parametrize("memory", [None, 0.2])
+def test_parameters_are_shown_where_there_is_no_memory_to_plot(tmp_path, memory):
+    run = results(trial("a", peak_memory_mb=memory, parameters={"depth": 7}), datasets=[dataset(**BARE)])
+    assert "depth=7" in (written(run, tmp_path, "html") / "report.html").read_text("utf-8")
+    assert not list(tmp_path.glob("plots/*memory*"))
+
+
+def test_a_row_without_a_rank_does_not_set_the_relative_time(tmp_path):
+    trials = [trial("svd", fit=2), trial("mean", 1.0, fit=0.5), trial("popular", None, fit=0.001, ndcg=0.1)]
+    text = (written(results(*trials, metrics=[RMSE, NDCG]), tmp_path, "markdown") / "report.md").read_text(
+        "utf-8"
+    )
+    assert re.findall(r"[\d.,]+×", text) == ["4.0×", "1.0×", "0.0020×"]
+
+
 FLAT = [CurvePoint(epoch=epoch, seconds=0, loss=0, held_out=0) for epoch in (1, 2)]
 ODD_RUNS = {
     "no trial": [],
@@ -188,7 +232,7 @@ def test_saved_results_draw_the_same_files_whatever_the_matplotlibrc(tmp_path):
     run = full_study(2, splits=["holdout"], datasets=[dataset(**BARE)])
     save_results(run, tmp_path)
     first = written(run, tmp_path / "first")
-    with matplotlib.rc_context({"text.usetex": True, "savefig.bbox": "tight", "figure.facecolor": "red"}):
+    with matplotlib.rc_context({"text.usetex": True, "text.hinting": "no_hinting", "font.style": "italic"}):
         again = written(load_results(tmp_path), tmp_path / "again")
     for file in first.rglob("*.*"):
         assert file.read_bytes() == (again / file.relative_to(first)).read_bytes(), file.name

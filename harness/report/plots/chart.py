@@ -1,7 +1,7 @@
 """A chart laid out in pixels, from the top left.
 
-Margins and labels are placed from measured text, so nothing overlaps or is cut off. For that, lines and text
-go straight on a matplotlib figure, with no Axes and no layout engine, whose trial drawings are slow.
+Margins and labels are placed from measured text, so nothing overlaps or is cut off, with no layout engine,
+whose trial drawings are slow.
 """
 
 import math
@@ -11,23 +11,17 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from matplotlib.artist import Artist
-from matplotlib.figure import Figure
-from matplotlib.lines import Line2D
-from matplotlib.patches import Rectangle
-from matplotlib.text import Text
-from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from numpy.typing import ArrayLike, NDArray
 
 from harness.report.palette import GRID, INK, MUTED, Style
-from harness.report.plots.lettering import LINE, SIZE, font_for, shortened, text_width
+from harness.report.plots.lettering import LINE, SIZE, shortened, text_width
+from harness.report.plots.marks import Shape, Words
 from harness.report.plots.scales import Scale
 
 #: Fits a phone, and three fit side by side on a desktop.
 NARROW = 400
 WIDE = 1040
 
-_POINTS_PER_INCH = 72
 _EDGE = 12
 _HEADER = 74
 _KEY_ROW = 18
@@ -73,9 +67,8 @@ class Chart:
         columns = max(1, int((width - _EDGE) // entry_width))
         self.height = math.ceil(key_top + math.ceil(len(entries) / columns) * _KEY_ROW + 6)
 
-        self.figure = Figure((width / _POINTS_PER_INCH, self.height / _POINTS_PER_INCH))
-        self._upright = Affine2D().scale(1 / _POINTS_PER_INCH) + self.figure.dpi_scale_trans
-        self._pixels = Affine2D().scale(1, -1).translate(0, self.height) + self._upright
+        #: Later ones lie on top.
+        self.marks: list[Words | Shape] = []
         self._draw_header()
         self._draw_y_axis(y_ticks)
         self._draw_x_axis(key_top - LINE + 2)
@@ -103,42 +96,28 @@ class Chart:
         style: Style | None = None,
     ) -> None:
         """One line, centred on `y`."""
-        font = font_for(text, size, bold)
-        baseline = float(y) + 0.35 * size
-        self._add(Text(float(x), baseline, text, color=colour, fontproperties=font, ha=align), style)
+        self.marks.append(Words(float(x), float(y) + 0.35 * size, text, align, colour, size, bold, style))
 
     def line(
-        self, xs: ArrayLike, ys: ArrayLike, colour: str, style: Style | None = None, **look: Any
+        self, xs: ArrayLike, ys: ArrayLike, colour: str | None, style: Style | None = None, **look: Any
     ) -> None:
-        """NaN lifts the pen."""
-        look.setdefault("linewidth", 1)
-        self._add(Line2D(np.asarray(xs), np.asarray(ys), color=colour, **look), style)
+        """NaN lifts the pen. `look` holds further fields of a Shape."""
+        self.marks.append(Shape(np.array([xs, ys], np.float64).T, colour, style, **look))
 
     def curve(self, xs: ArrayLike, ys: ArrayLike, style: Style) -> None:
         """An algorithm's line, cut off where it leaves the plot."""
-        line = Line2D(np.asarray(xs), np.asarray(ys), color=style.colour, linewidth=1.6)
-        area = Bbox.from_extents(self.left, self.height - self.bottom, self.right, self.height - self.top)
-        line.set_clip_box(TransformedBbox(area, self._upright))
-        self._add(line, style)
+        self.line(xs, ys, style.colour, style, width=1.6, clipped=True)
 
     def markers(
         self, xs: ArrayLike, ys: ArrayLike, style: Style, size: float = 7.5, hollow: bool = False
     ) -> None:
         face, edge = ("white", style.colour) if hollow else (style.colour, "white")
         size *= {"s": 0.9, "D": 0.8, "o": 1}.get(style.marker, 1.15)  # So that all look equally large.
-        look = {"marker": style.marker, "ms": size, "mfc": face, "mec": edge, "mew": 1.4 if hollow else 0.6}
-        self.line(xs, ys, style.colour, style, linestyle="none", **look)
+        self.line(xs, ys, edge, style, marker=(style.marker, size), fill=face, width=1.4 if hollow else 0.6)
 
     def box(self, xs: Sequence[Any], ys: Sequence[Any], colour: str, style: Style | None = None) -> None:
         """Filled, between two x and two y."""
-        self._add(Rectangle((xs[0], ys[0]), xs[1] - xs[0], ys[1] - ys[0], fc=colour, lw=0), style)
-
-    def _add(self, artist: Artist, style: Style | None) -> None:
-        artist.set_transform(self._pixels)
-        artist.set_zorder(0)  # Whatever is added later lies on top.
-        if style:
-            artist.set_gid(f"series-{style.number}-{len(self.figure.artists)}")
-        self.figure.add_artist(artist)
+        self.line([xs[0], xs[1], xs[1], xs[0]], [ys[0], ys[0], ys[1], ys[1]], None, style, fill=colour)
 
     def _draw_header(self) -> None:
         room = self.width - 2 * _EDGE

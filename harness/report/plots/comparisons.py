@@ -66,5 +66,5 @@ def _chart(
             chart.curve(xs, ys, style)
         chart.markers(xs, ys, style)
         if chosen := [place for place, value in enumerate(values) if value in series.chosen]:
-            chart.line(xs[chosen], ys[chosen], INK, style, linestyle="none", marker="o", ms=15, mfc="none")
+            chart.line(xs[chosen], ys[chosen], INK, style, marker=("o", 15))
     return chart

@@ -9,13 +9,15 @@ from harness.report.leaderboard import Board, Standing
 from harness.report.palette import MUTED, TIE_BAND, Style
 from harness.report.plots import scales
 from harness.report.plots.chart import NARROW, Chart, Source
-from harness.report.plots.labels import NEAR, Boxes, Points, nearest_edge, place_labels
+from harness.report.plots.labels import NEAR, Boxes, nearest_edge, place_labels
 from harness.report.plots.lettering import LINE, SIZE, shortened, text_width
+from harness.report.plots.marks import Points
 from harness.report.verdict import CACHED
 from harness.results.records import MetricRecord
 
 #: This many algorithms in this share of the height make a crowd.
 _CROWD, _CROWD_HEIGHT = 8, 0.2
+_MOST_NAMED = 30
 
 
 def board_source(board: Board) -> Source:
@@ -50,20 +52,21 @@ def _scatter(
     width: int,
 ) -> Chart:
     times, scores = [row.fit_seconds or 0 for row in rows], [row.scores[metric.name].mean for row in rows]
+    front = [row for row in board.pareto_front(metric) if row in rows]
+    named = sorted(named, key=lambda row: row not in front)[:_MOST_NAMED]
     cached = f"; {CACHED} cached" if any(row.cached for row in rows) else ""
+    better = "higher" if metric.higher_is_better else "lower"
+    headroom = max(scores) + 0.06 * (max(scores) - min(scores))  # For labels above the topmost points.
     chart = Chart(
         title,
         board_source(board),
         scales.logarithmic(f"fit time (log scale{cached})", times, scales.seconds),
-        scales.linear(
-            f"{metric.name} ({'higher' if metric.higher_is_better else 'lower'} is better)", scores
-        ),
+        scales.linear(f"{metric.name} ({better} is better)", [*scores, headroom]),
         width=width,
         plot_height=max(min(140 + 30 * len(rows), 340), len(named) * (26 if width == NARROW else 18)),
     )
     points = np.column_stack([chart.x(times), chart.y(scores)])
     _shade_ties(chart, rows, metric, points)
-    front = [row for row in board.pareto_front(metric) if row in rows]
     steps = _draw_front(chart, points[[rows.index(row) for row in front]])
 
     size, room = SIZE if width == NARROW else 12.5, 0.8 * min(chart.right - chart.left, 400)
@@ -83,7 +86,7 @@ def _draw_label(
 ) -> None:
     end = nearest_edge(box, point)
     if np.linalg.norm(end - point) > NEAR:
-        chart.line([point[0], end[0]], [point[1], end[1]], style.colour, style, linewidth=0.7)
+        chart.line([point[0], end[0]], [point[1], end[1]], style.colour, style, width=0.7)
     # A browser may draw the text narrower than its box, so it is anchored at the side nearest its point.
     left, top, right, bottom = box
     anchors = {"left": left + 2, "center": (left + right) / 2, "right": right - 2}
@@ -105,14 +108,14 @@ def _draw_front(chart: Chart, front: Points) -> Boxes:
     corners = np.column_stack(
         [np.append(np.repeat(front[:, 0], 2)[1:], chart.right), np.repeat(front[:, 1], 2)]
     )
-    chart.line(corners[:, 0], corners[:, 1], MUTED, linestyle=(0, (4, 3)))
+    chart.line(corners[:, 0], corners[:, 1], MUTED, dashed=True)
     return np.hstack([np.minimum(corners[:-1], corners[1:]) - 1, np.maximum(corners[:-1], corners[1:]) + 1])
 
 
 def peak_memory(board: Board, styles: Mapping[str, Style]) -> Chart | None:
     peaks = {row: peak for row in board.standings if row.whole and (peak := row.cost("peak_memory_mb"))}
-    if not peaks:
-        return None
+    if max(peaks.values(), default=0) < 1:
+        return None  # Less than a megabyte is the allocator's noise.
     rows = sorted(peaks, key=peaks.__getitem__, reverse=True)
     chart = Chart(
         "Peak memory",

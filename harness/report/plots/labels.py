@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
+from harness.report.plots.marks import Points
+
 #: Rows of left, top, right and bottom, in pixels.
 Boxes = NDArray[np.float64]
-#: Rows of x and y.
-Points = NDArray[np.float64]
 
 _POINT_RADIUS = 8
 #: Costs, in pixels of distance from the point.
-_ON_TEXT_OR_POINT, _ON_LINE, _LEADER_CROSSES = 10_000, 35, 50
+_ON_TEXT_OR_POINT, _ON_LINE, _LEADER_CROSSES, _BY_ANOTHER_POINT = 10_000, 35, 50, 40
 #: A label that is further than this from its point gets a line to it.
 NEAR = 13
 
@@ -37,9 +37,11 @@ def place_labels(
         others = np.delete(solid, np.flatnonzero(np.linalg.norm(points - point, axis=1) < NEAR), axis=0)
         leaders = _dotted(point, nearest_edge(boxes, point))
         cost += _ON_LINE * _overlaps(boxes, lines)
-        cost += _LEADER_CROSSES * _overlaps(leaders.reshape(-1, 4), others).reshape(len(boxes), -1).any(
-            axis=1
-        )
+        crossings = _overlaps(leaders.reshape(-1, 4), others).reshape(len(boxes), -1)
+        cost += _LEADER_CROSSES * crossings.any(axis=1)
+        # A label that is nearer to another point than to its own would be read as that point's.
+        away = np.linalg.norm(nearest_edge(boxes[:, None], points) - points, axis=2)
+        cost += _BY_ANOTHER_POINT * (away.min(axis=1) < np.minimum(away[:, index], 2 * NEAR))
         chosen = int(np.argmin(cost))
         placed[index] = boxes[chosen]
         solid, lines = np.vstack([solid, boxes[chosen]]), np.vstack([lines, leaders[chosen]])

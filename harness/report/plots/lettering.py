@@ -18,8 +18,12 @@ LINE = 15
 def font_for(text: str, size: float = SIZE, bold: bool = False) -> FontProperties:
     """With installed fonts behind the usual one for any script that it lacks."""
     fallbacks = {family for letter in text if not letter.isascii() and (family := _family_with(letter))}
-    families = [FAMILY, *sorted(fallbacks - {FAMILY}), "sans-serif"]
-    return FontProperties(family=families, size=size, weight="bold" if bold else "normal")
+    return _font((FAMILY, *sorted(fallbacks - {FAMILY})), size, bold)
+
+
+@cache
+def _font(families: tuple[str, ...], size: float, bold: bool) -> FontProperties:
+    return FontProperties(family=list(families), size=size, weight="bold" if bold else "normal")
 
 
 @cache

@@ -39,5 +39,5 @@ def _percentiles(noun: str, counts: list[int], source: Source) -> Chart:
     x = scales.linear(f"{noun}s, from fewest rows to most", [0, 100], lambda share: f"{share:g}%")
     y = scales.logarithmic("rows (log scale)", rows[rows > 0])
     chart = Chart(f"Rows per {noun}", source, x, y, plot_height=160)
-    chart.line(chart.x(np.linspace(0, 100, len(rows))[rows > 0]), chart.y(rows[rows > 0]), DATA, linewidth=2)
+    chart.line(chart.x(np.linspace(0, 100, len(rows))[rows > 0]), chart.y(rows[rows > 0]), DATA, width=2)
     return chart
