@@ -74,9 +74,8 @@ def compare_runs(base: Run, new: Run, kinds: Collection[Kind] = KINDS, paired: b
         elif not before:
             comparison.omissions["Not compared, since the base does not have it"].append(case)
         elif before.failure:
-            comparison.omissions[f"Not compared, since the base has no result ({before.failure})"].append(
-                case
-            )
+            reason = f"Not compared, since the base has no result ({before.failure})"
+            comparison.omissions[reason].append(case)
         elif difference := differences(before.data, after.data):
             comparison.omissions[f"Not compared, since the data is different ({difference})"].append(case)
         else:

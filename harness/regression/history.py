@@ -65,6 +65,8 @@ def read_history(folder: Path) -> History:
         raise InputError(f"{folder}: not a folder. Give one that holds saved results, at any depth.")
     runs, skipped = [], []
     for file in sorted(folder.rglob("*.json")):
+        if ".harness" in file.relative_to(folder).parts:
+            continue  # A run's own bookkeeping.
         try:
             runs.append(read_run(file.parent if file.name == RESULTS_FILE else file))
         except InputError as error:
@@ -91,7 +93,10 @@ def _series(runs: list[Run]) -> list[Series]:
             for kind, measure, values in _measures(samples):
                 series = found.setdefault((case, kind, measure), Series(case, kind, measure))
                 shared = samples.data if kind == "accuracy" else samples.data | samples.setup
-                series.lines.setdefault(json.dumps(shared, sort_keys=True), Line()).samples[position] = values
+                line = series.lines.setdefault(json.dumps(shared, sort_keys=True), Line())
+                # Copies of one measurement would pass for a level without noise, and the next for a step.
+                if not (samples.cached and kind != "accuracy" and values in line.samples.values()):
+                    line.samples[position] = values
     for series in found.values():
         for line in series.lines.values():
             line.steps = list(_steps(series, line, runs[max(line.samples)]))

@@ -136,9 +136,6 @@ def _notes(comparison: Comparison) -> Iterator[str]:
         yield f"{reason}: {listed(map(str, cases))}."
     if doubtful := comparison.having("inconclusive"):
         names = listed(dict.fromkeys(finding.case.algorithm for finding in doubtful))
-        cure = (
-            "A larger --budget"
-            if comparison.paired
-            else "A larger `repeats:` in the suite, or `harness gate`,"
-        )
-        yield f"Inconclusive, which passes: the samples of {names} leave doubt. {cure} may settle it."
+        kinds = listed(dict.fromkeys(finding.kind for finding in doubtful))
+        cure = "A larger --budget" if comparison.paired else "More repeats in the suite, or the gate,"
+        yield f"Inconclusive, which passes: the {kinds} of {names}. {cure} may settle it."

@@ -57,7 +57,8 @@ def cost_change(base: Sequence[float], new: Sequence[float], rule: Rule, paired:
     shift = _shift(np.log(np.add(base, floor)), np.log(np.add(new, floor)), paired)
     with np.errstate(over="ignore"):
         change = Change(*((np.median(base) + floor) * np.expm1(shift)).tolist())
-    return _within_reason(change, base, new, rule)
+    # Nothing can save more than its whole cost.
+    return Change(*(max(bound, -float(np.median(base))) for bound in _within_reason(change, base, new, rule)))
 
 
 def score_change(base: Sequence[float], new: Sequence[float], rule: Rule) -> Change:

@@ -46,6 +46,17 @@ def test_the_same_results_are_unchanged(compare):
     assert (status, text.splitlines()[-1]) == (0, "Passed: 1 case unchanged.")
 
 
+def test_no_interval_saves_more_than_the_whole_time(compare):
+    text = compare(run(repeats(fit=[0.003])), run(repeats(fit=[0.003])))[1]
+    assert "-100.0% to " in text and "Inconclusive, which passes: the time of als." in text
+
+
+def test_damaged_tallies_do_not_matter(compare, tmp_path):
+    compare(run(repeats()), run(repeats()))
+    (tmp_path / "base/per_user.npz").write_text("damaged")
+    assert CliRunner().invoke(app, ["compare", str(tmp_path / "base"), str(tmp_path / "new")]).exit_code == 0
+
+
 def test_faster_and_more_accurate_passes_and_says_improved(compare):
     status, text = compare(run(repeats()), run(repeats(fit=STEADY / 2, rmse=0.88)))
     assert status == 0
@@ -78,7 +89,7 @@ def test_a_steady_case_and_a_noisy_one_are_each_judged_by_their_own_noise(compar
     status, text = compare(base, run(repeats("steady", STEADY * 1.15), repeats("noisy", NOISY * 1.15)))
     assert status == 1
     assert "regressed: steady" in text and "regressed: noisy" not in text
-    assert "Inconclusive, which passes: the samples of noisy leave doubt." in text
+    assert "Inconclusive, which passes: the time of noisy." in text
 
 
 @pytest.mark.parametrize(("factor", "status", "verdict"), [(1.3, 0, "inconclusive"), (3, 1, "regressed")])

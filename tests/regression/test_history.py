@@ -46,6 +46,13 @@ def test_noise_alone_seldom_has_a_step():
     assert level_changes(NOISE * np.repeat([1, 1.5, 1], 10)) == [10, 20]
 
 
+def test_times_from_the_cache_are_no_new_evidence(tmp_path):
+    # Two measurements that chance could well set this far apart, each reused by five later runs.
+    for number in range(12):
+        save(tmp_path, number, trial("als", fit=1.0 if number < 6 else 1.3, cached=number % 6 > 0))
+    assert history(tmp_path)[0] == []
+
+
 def test_a_change_of_machine_or_data_is_no_step(tmp_path):
     for number in range(12):
         machine, fit = (DESKTOP, 1.0) if number < 4 else (LAPTOP, 4.0)
@@ -70,7 +77,10 @@ def test_labels_stay_text_and_failures_and_stray_files_are_shown(tmp_path):
     save(tmp_path, 0, trial(label), trial("broken", status="failed"))
     save(tmp_path, 1, trial(label, status="failed", cause="<img src=x>"))
     (tmp_path / "notes.json").write_text("{")
+    (tmp_path / "run-0/.harness").mkdir()
+    (tmp_path / "run-0/.harness/manifest.json").write_text("{}")
     _, page = history(tmp_path)
+    assert "manifest" not in page
     assert label not in page and "<img" not in page
     assert "&lt;img src=x&gt;" in page and "notes.json: not valid JSON" in page
     assert "Every run of this case failed" in page
