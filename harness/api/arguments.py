@@ -16,6 +16,8 @@ from harness.native import Runtime
 from harness.suite.document import Document
 from harness.suite.problems import Problems
 
+MOST_THREADS = 1024
+
 
 def ratings_from(source: Any, options: Mapping[str, Any], feedback: Feedback | None = None) -> Ratings:
     """`feedback` is what the values must be, if that is known."""
@@ -43,9 +45,14 @@ def whole_number(name: str, value: Any, least: int) -> int:
     return int(value)  # type: ignore[call-overload]
 
 
+def thread_count(threads: Any) -> int | None:
+    if threads is not None and (threads := whole_number("threads", threads, 1)) > MOST_THREADS:
+        raise InputError(f"threads must be at most {MOST_THREADS:,}, not {threads:,}.")
+    return threads
+
+
 def runtime_of(seed: int, threads: int | None) -> Runtime:
-    count = len(usable_cores()) if threads is None else whole_number("threads", threads, 1)
-    return Runtime(whole_number("seed", seed, 0), count)
+    return Runtime(whole_number("seed", seed, 0), thread_count(threads) or len(usable_cores()))
 
 
 def column_of(name: str, values: Any) -> Any:

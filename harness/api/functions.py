@@ -6,7 +6,7 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from harness.api.arguments import ratings_from, runtime_of, whole_number
+from harness.api.arguments import ratings_from, runtime_of, thread_count, whole_number
 from harness.api.recommender import Recommender, train_recommender
 from harness.data import reading
 from harness.data.ratings import Ratings
@@ -65,12 +65,12 @@ def run(
     results = run_suite(
         resolved,
         command=f"harness.run({str(suite)!r})" if isinstance(suite, str | PathLike) else "harness.run(...)",
-        threads=None if threads is None else whole_number("threads", threads, 1),
+        threads=thread_count(threads),
         jobs=whole_number("jobs", jobs, 1),
         scheduler=scheduler,
         fresh=fresh,
     )
-    if out is not None and (failures := publish(results, Path(out), resolved.reporters).failures):
+    if out is not None and (failures := publish(results, out, resolved.reporters).failures):
         raise ModelError("\n".join(failures))
     return results
 

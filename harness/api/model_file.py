@@ -9,6 +9,7 @@ from typing import TypeVar
 from harness.data.archive import DAMAGE, read_archive, read_header, write_archive
 from harness.data.stored import Stored, UnknownClass
 from harness.errors import InputError, check_version
+from harness.execution.publish import check_folder
 
 FORMAT = "recsys-harness model"
 FORMAT_VERSION = 1
@@ -19,6 +20,7 @@ _version = cache(metadata.version)
 
 
 def check_replaceable(path: Path) -> None:
+    check_folder(path.parent)
     if path.exists() and not _holds_a_model(path):
         raise InputError(f"{path} exists and is not a saved model, so it is left alone. Choose another name.")
 

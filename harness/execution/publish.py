@@ -60,13 +60,17 @@ def claim(folder: Path, source: Path) -> None:
         file.write_bytes(os.fsencode(source.resolve() if source.exists() else source))
 
 
-def check_writable(folder: Path, suite: Suite) -> None:
-    """So that a run fails before its work, not after it."""
+def check_folder(folder: Path) -> None:
+    """So that a command fails before its work, not after it."""
     existing = next(path for path in (folder.absolute(), *folder.absolute().parents) if path.exists())
     if not existing.is_dir():
         raise InputError(f"{folder}: cannot write there, since {existing} is a file.")
     if not os.access(existing, os.W_OK):
         raise InputError(f"{folder}: no permission to write there.")
+
+
+def check_writable(folder: Path, suite: Suite) -> None:
+    check_folder(folder)
     for path in (
         value for dataset in suite.datasets for _, value in dataset.plugin if isinstance(value, Path)
     ):

@@ -178,6 +178,8 @@ def test_save_never_replaces_another_kind_of_file(als, tmp_path):
     (tmp_path / "ratings.csv").write_text("precious")
     with pytest.raises(harness.InputError, match="left alone"):
         als.save(tmp_path / "ratings.csv")
+    with pytest.raises(harness.InputError, match=r"ratings\.csv is a file"):
+        als.save(tmp_path / "ratings.csv" / "model")
 
 
 def test_bad_arguments_are_explained(frame, als):
@@ -254,6 +256,7 @@ def test_arguments_in_other_forms(frame, als):
         (lambda: als.fold_in(frame, colums="x"), "Did you mean 'columns'"),
         (lambda: als.fold_in(harness.load(frame[["user", "item"]])), "these are implicit"),
         (lambda: harness.load(harness.load(frame), scale=(0, 9)), "read already"),
+        (lambda: harness.run(frame, threads=10**9), "at most 1,024"),
         (lambda: harness.run(frame, frame), "is no suite"),
         (lambda: harness.load(frame, test="other.csv"), "would be trained on"),
     ):
