@@ -1,12 +1,13 @@
 """`harness recommend`."""
 
 import csv
+import io
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
-from typing import Annotated, TextIO
+from typing import Annotated, Any, TextIO
 
 import typer
 
@@ -14,6 +15,7 @@ from harness.cli.options import PluginFiles
 from harness.errors import InputError
 
 _USERS_AT_A_TIME = 20_000
+_HEADER = "user,rank,item,score"
 
 
 def recommend(
@@ -35,7 +37,6 @@ def recommend(
     from harness.api.recommender import load_model
     from harness.data.reading import id_numbers
     from harness.plugin.faults import plugin_faults
-    from harness.report.escaping import spreadsheet_text
 
     recommender = load_model(model, plugins or ())
     if out is not None and out.exists() and not _holds_recommendations(out):
@@ -47,17 +48,23 @@ def recommend(
             )
     users = users or recommender.users
     with _output(out) as stream:
-        writer = csv.writer(stream, lineterminator="\n")
-        writer.writerow(["user", "rank", "item", "score"])
-        as_text = cache(spreadsheet_text)
+        stream.write(f"{_HEADER}\n")
         for first in range(0, len(users), _USERS_AT_A_TIME):
             with plugin_faults():
                 lists = recommender.recommend(
                     users[first : first + _USERS_AT_A_TIME], n, exclude_seen=not keep_seen
                 )
-            formats = {"user": as_text, "rank": str, "item": as_text, "score": "{:.6g}".format}
-            columns = (map(written, lists[name].to_numpy().tolist()) for name, written in formats.items())
-            writer.writerows(zip(*columns, strict=True))
+            stream.write(_as_csv(lists))
+
+
+def _as_csv(lists: Any) -> str:
+    from harness.report.escaping import spreadsheet_text
+
+    users, ranks, items, scores = (lists[name].to_numpy().tolist() for name in _HEADER.split(","))
+    as_text, text = cache(spreadsheet_text), io.StringIO()
+    rows = zip(map(as_text, users), ranks, map(as_text, items), map("{:.6g}".format, scores), strict=True)
+    csv.writer(text, lineterminator="\n").writerows(rows)
+    return text.getvalue()
 
 
 @contextmanager
@@ -76,4 +83,4 @@ def _holds_recommendations(path: Path) -> bool:
     if not path.is_file():
         return False
     with path.open("rb") as file:
-        return file.read(20) in (b"", b"user,rank,item,score")
+        return file.read(len(_HEADER)) in (b"", _HEADER.encode())
