@@ -114,7 +114,7 @@ class Recommender(Stored):
             self._items.labels.take(items),
             self._scores(_about(queries, rows, items=items)),
         )
-        # Named afterwards, since pandas takes longer to index four names than we take to rank a user's items.
+        # Named afterwards, which spares pandas building a new index of text on each call.
         lists = pd.DataFrame(dict(enumerate(columns)), copy=False)
         lists.columns = _LIST_COLUMNS.view()
         return lists
