@@ -1,26 +1,27 @@
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
-N_MARKS: int
+CHUNK_BITS: int
 
-def mark_repeats(
-    starts: NDArray[np.int64],
+def is_sorted_and_distinct(owners: NDArray[np.int32], others: NDArray[np.int32], n_others: int) -> bool: ...
+def deal(
+    users: NDArray[np.int32],
     items: NDArray[np.int32],
     n_items: int,
-    first_user: int,
-    marks: NDArray[np.uint8],
+    pair_bits: int,
+    bucket_bits: int,
+    entries: NDArray[np.uint64],
+    ends: NDArray[np.int32],
 ) -> None: ...
-def marked_rows(
-    users: NDArray[np.int32], items: NDArray[np.int32], marks: NDArray[np.uint8], first_row: int
-) -> NDArray[np.int32]: ...
 def merge(
-    starts: NDArray[np.int64],
-    items: NDArray[np.int32],
-    rows: NDArray[np.int32],
-    n_items: int,
+    entries: NDArray[np.uint64],
+    bounds: NDArray[np.int32],
     times: NDArray[np.int64] | None,
     latest: bool,
     mean: bool,
     dropped: NDArray[np.uint8],
     values: NDArray[np.float32] | None,
 ) -> None: ...
+def copy_kept(source: NDArray[Any], dropped: NDArray[np.uint8], target: NDArray[Any]) -> None: ...

@@ -9,9 +9,12 @@ from numpy.typing import NDArray
 from harness.data import _repeats
 from harness.data.loaded import Data, RepeatPolicy
 from harness.data.ratings import Ratings
-from harness.native import Runtime, balanced_bounds, group_by
+from harness.native import Runtime
 
-_ROWS_PER_PASS = 1 << 18
+_CHUNK = 1 << _repeats.CHUNK_BITS
+# A bucket of some 8,000 rows stays in the cache, but dealing rows to very many buckets does not.
+_BUCKET_ROW_BITS, _MOST_BUCKET_BITS = 13, 11
+_TASKS_PER_THREAD = 4
 
 
 def settle(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) -> Ratings:
@@ -21,17 +24,12 @@ def settle(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) 
     """
     runtime = runtime or Runtime()
     values = rows.values.copy() if policy in ("sum", "mean") else None
-    kept = ~superseded(rows, policy, runtime, values)
-    if kept.all():
+    dropped = superseded(rows, policy, runtime, values)
+    if not dropped.any():
         return rows
-    columns: list[Any] = [rows.times, rows.users, rows.items, rows.values if values is None else values]
-
-    def taken(position: int) -> Any:
-        return None if columns[position] is None else columns[position][kept]
-
-    times, users, items, merged = runtime.map(taken, len(columns))
-    features = rows.features and rows.features.take(kept)
-    return replace(rows, users=users, items=items, values=merged, times=times, features=features)
+    columns = {"users": rows.users, "items": rows.items, "values": rows.values if values is None else values}
+    kept = _without(dropped, columns | ({} if rows.times is None else {"times": rows.times}), runtime)
+    return replace(rows, **kept, features=rows.features and rows.features.take(~dropped))
 
 
 def one_per_pair(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) -> Ratings:
@@ -55,46 +53,51 @@ def superseded(
     """The rows that the policy drops. Given `values`, the row that stays gets the pair's sum or mean."""
     dropped = np.zeros(len(rows), np.uint8)
     keys, n_keys = _items_in_context(rows)
-    if (suspects := _suspects(rows, keys, n_keys, runtime)) is not None:
-        starts, (keys, suspects) = group_by(
-            rows.users[suspects], rows.n_users, (keys[suspects], suspects), runtime
-        )
-        latest, mean = policy != "first", policy == "mean"
-        parts = _parts(starts, runtime)
-        runtime.map(
-            lambda n: _repeats.merge(
-                starts[parts[n]], keys, suspects, n_keys, rows.times, latest, mean, dropped, values
-            ),
-            len(parts),
-        )
+    either_way = (rows.users, keys, n_keys), (keys, rows.users, rows.n_users)
+    if not any(_repeats.is_sorted_and_distinct(*sides) for sides in either_way):
+        entries, bounds = _dealt(rows, keys, n_keys, runtime)
+        n_buckets = bounds.shape[1] - 1
+
+        def merge(buckets: slice) -> None:
+            own = bounds[:, buckets.start : buckets.stop + 1]
+            _repeats.merge(entries, own, rows.times, policy != "first", policy == "mean", dropped, values)
+
+        runtime.map_slices(merge, n_buckets, 1 + n_buckets // (_TASKS_PER_THREAD * runtime.threads))
     return dropped.view(np.bool_)
 
 
-def _suspects(
+def _dealt(
     rows: Ratings, keys: NDArray[np.int32], n_keys: int, runtime: Runtime
-) -> NDArray[np.int32] | None:
-    """Every row of a repeated pair and a few others, which spares a usual log a sort of its row numbers."""
-    starts, (grouped,) = group_by(rows.users, rows.n_users, (keys,), runtime)
-    marks = np.zeros(_repeats.N_MARKS, np.uint8)
-    parts = _parts(starts, runtime)
-    runtime.map(
-        lambda n: _repeats.mark_repeats(starts[parts[n]], grouped, n_keys, parts[n].start, marks), len(parts)
-    )
-    if not marks.any():
-        return None
-    return np.concatenate(
-        runtime.map_slices(
-            lambda part: _repeats.marked_rows(rows.users[part], keys[part], marks, part.start),
-            len(rows),
-            _ROWS_PER_PASS,
-        )
-    )
+) -> tuple[NDArray[np.uint64], NDArray[np.int32]]:
+    """An entry for each row, sorted by bucket within each chunk, and the bounds of each chunk's buckets."""
+    pair_bits = (rows.n_users * n_keys).bit_length()
+    usual_bits = min(len(rows).bit_length() - _BUCKET_ROW_BITS, _MOST_BUCKET_BITS)
+    # The bits of a hash that do not choose its bucket must fit into an entry.
+    bucket_bits = max(1, usual_bits, pair_bits + _repeats.CHUNK_BITS - 64)
+    entries = np.empty(len(rows), np.uint64)
+    bounds = np.zeros((-(-len(rows) // _CHUNK), (1 << bucket_bits) + 1), np.int32)
+
+    def deal(chunk: slice) -> None:
+        ends = bounds[chunk.start // _CHUNK, 1:]
+        _repeats.deal(rows.users[chunk], keys[chunk], n_keys, pair_bits, bucket_bits, entries[chunk], ends)
+
+    runtime.map_slices(deal, len(rows), _CHUNK)
+    return entries, bounds
 
 
-def _parts(starts: NDArray[np.int64], runtime: Runtime) -> list[slice]:
-    """A run of `starts` for each thread."""
-    bounds = balanced_bounds(np.diff(starts), runtime.threads)
-    return [slice(bounds[n], bounds[n + 1] + 1) for n in range(len(bounds) - 1)]
+def _without(dropped: NDArray[np.bool_], columns: dict[str, Any], runtime: Runtime) -> dict[str, Any]:
+    chunks = np.split(dropped, range(_CHUNK, len(dropped), _CHUNK))
+    starts = np.cumsum([0, *(len(chunk) - np.count_nonzero(chunk) for chunk in chunks)])
+    kept = {name: np.empty(starts[-1], column.dtype) for name, column in columns.items()}
+
+    def copy(chunk: slice) -> None:
+        number, flags = chunk.start // _CHUNK, dropped[chunk].view(np.uint8)
+        for name, column in columns.items():
+            room, bits = kept[name][starts[number] : starts[number + 1]], f"i{column.itemsize}"
+            _repeats.copy_kept(column[chunk].view(bits), flags, room.view(bits))
+
+    runtime.map_slices(copy, len(dropped), _CHUNK)
+    return kept
 
 
 def _items_in_context(rows: Ratings) -> tuple[NDArray[np.int32], int]:
