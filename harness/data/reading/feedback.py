@@ -36,6 +36,10 @@ def with_feedback(log: Log, what: str, options: ReadOptions, implicit: bool = Fa
     rows, values, notes = log.rows, log.rows.values, log.notes
     if not len(rows):
         raise InputError(f"{log.source} has no ratings: every row lacks a user, an item or a rating.")
+    if options.feedback == "implicit" and not rows.catalog.has_ids:
+        raise InputError(
+            f"{log.source} is a table of features, and implicit `feedback` needs users and items."
+        )
     low, high = values.min(), values.max()
     is_binary = low < high and (high - low <= 1 or not rows.catalog.has_ids or options.feedback == "labels")
     is_binary = is_binary and bool(((values == low) | (values == high)).all())

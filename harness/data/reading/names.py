@@ -49,6 +49,8 @@ _RANKS = {role: {name: names.index(name) for name in names} for role, names in _
 # "average rating" and "release date" describe an item, not what a user did.
 _DESCRIPTIVE = {"avg", "average", "mean", "total", "num", "count", "release", "birth", "signup", "watch"}
 _LABELS = ("label", "target", "class", "y", "outcome")
+_TOTALS = ("total", "totals", "grandtotal", "sum")
+SUMMARIES = (*_TOTALS, "average", "mean")
 
 
 @lru_cache(4096)
@@ -103,7 +105,11 @@ def is_code(name: str) -> bool:
 
 
 def is_total(name: str) -> bool:
-    return plain(name) in ("total", "totals", "grandtotal", "sum")
+    return plain(name) in _TOTALS
+
+
+def is_summary(name: str) -> bool:
+    return plain(name) in SUMMARIES
 
 
 def is_row_number(name: str) -> bool:

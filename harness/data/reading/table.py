@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain, pairwise
 from typing import Any, TypeAlias, TypeVar
 
-from harness.data.reading.ahead import in_order
-from harness.data.reading.cells.arrays import Cells, as_text, joined, tidy
+from harness.data.reading.cells.arrays import Cells, as_array, as_text, joined, tidy
 from harness.data.reading.limits import MOST_COLUMNS
+from harness.data.reading.turns import results_of
 from harness.errors import InputError
 from harness.native import Runtime
 
@@ -34,6 +36,8 @@ class Table:
     description: str
     #: None if the first rows hold a number such as 1,234 and nothing that says what it means.
     decimal: str | None = "."
+    #: Whether the pieces are plain arrays of trimmed text already.
+    is_tidy: bool = False
     #: The index of a DataFrame, which names its rows if it is a matrix.
     row_names: Any = None
 
@@ -43,39 +47,41 @@ class Table:
             raise InputError(f"{self.source} has no rows of data.")
 
     def scan(
-        self, positions: Sequence[int], convert: Callable[[list[Cells]], Result], runtime: Runtime
-    ) -> Iterator[Result]:
-        """`convert` of each piece of these columns, in order."""
+        self, positions: Sequence[int], convert: Callable[[list[Cells]], Result], n_ids: int = 0
+    ) -> Iterator[Callable[[], Result]]:
+        """A task for each piece of these columns. The first `n_ids` of them may come as dictionary arrays."""
 
-        def run(task: Callable[[], Piece]) -> Result:
+        def run(task: Callable[[], Piece], following: object) -> Result:
             arrays, place = task()
-            return convert(
-                [Cells(array, self.names[n], place) for n, array in zip(positions, arrays, strict=True)]
-            )
+            if not self.is_tidy:
+                arrays = [tidy(array, may_stay_coded=n < n_ids) for n, array in enumerate(arrays)]
+            named = zip(arrays, positions, strict=True)
+            return convert([Cells(array, self.names[n], place, following is None) for array, n in named])
 
-        return in_order(run, self.tasks(positions), runtime)
+        tasks: Iterable[Any] = chain(self.tasks(positions), [None])
+        return (partial(run, *pair) for pair in pairwise(tasks))
 
     def whole(self, positions: Sequence[int], runtime: Runtime) -> list[Any]:
         """These columns in full, as text or lists of text."""
-        pieces = list(self.scan(positions, lambda piece: [cells.array for cells in piece], runtime))
+        pieces = results_of(self.scan(positions, lambda piece: [cells.array for cells in piece]), runtime)
         return [joined(column) for column in zip(*pieces, strict=True)]
 
 
 def table_of(columns: Sequence[Any], place: Callable[[int], str], **fields: Any) -> Table:
-    """A table of Arrow arrays that are in memory already."""
+    """A table of columns that are in memory already. Only those that are asked for are converted."""
     n_rows = len(columns[0]) if columns else 0
 
     def tasks(positions: Sequence[int]) -> Iterator[Callable[[], Piece]]:
-        size = rows_per_piece(len(positions))
+        arrays, size = [as_array(columns[n]) for n in positions], rows_per_piece(len(positions))
         for start in range(0, n_rows, size):
-            yield task_of([columns[n][start : start + size] for n in positions], start, place)
+            yield partial(piece_at, start, [array[start : start + size] for array in arrays], place)
 
-    head = [head_of(column[: head_length(len(columns))]) for column in columns]
+    head = [head_of(as_array(column[: head_length(len(columns))])) for column in columns]
     return Table(head=head, tasks=tasks, expected_rows=n_rows, **fields)
 
 
-def task_of(arrays: Sequence[Any], start: int, place: Callable[[int], str]) -> Callable[[], Piece]:
-    return lambda: ([tidy(array) for array in arrays], lambda row: place(start + row))
+def piece_at(start: int, arrays: list[Any], place: Callable[[int], str]) -> Piece:
+    return arrays, lambda row: place(start + row)
 
 
 def rows_per_piece(width: int) -> int:
@@ -83,7 +89,7 @@ def rows_per_piece(width: int) -> int:
 
 
 def head_length(width: int) -> int:
-    return min(1000, max(20, 50_000 // max(width, 1)))
+    return min(1000, max(20, 20_000 // max(width, 1)))
 
 
 def head_of(array: Any) -> list[str]:

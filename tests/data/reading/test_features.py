@@ -143,3 +143,16 @@ def test_a_word_among_numbers_is_reported(load):
     text = "a,b,c,label\n" + "".join(f"{n},1,1,{n % 2}\n" for n in range(30)) + "ten,1,1,1\n"
     with pytest.raises(harness.InputError, match="row 31 of the data: 'ten' in column 'a'"):
         load(text)
+
+
+def test_libfm_rows_without_a_label_are_skipped(load, tmp_path):
+    test = written(tmp_path, "test.libfm", "2 3:1\n")
+    data = load("99 1:1\n3 2:1\n4 1:1\n", "a.libfm", missing="99", test=test)
+    assert (data.ratings.values.tolist(), data.skipped) == ([3, 4, 2], 1)
+    assert feature_rows(data.ratings.features) == [{"2": 1}, {"1": 1}, {"3": 1}]
+    assert data.given[0].test.tolist() == [False, False, True]
+
+
+def test_a_table_of_features_is_not_implicit_feedback(load):
+    with pytest.raises(harness.InputError, match="needs users and items"):
+        load("0 1:1\n3 2:1\n", "a.libfm", feedback="implicit")

@@ -40,6 +40,25 @@ def test_json_types_may_change_after_the_first_rows(load):
 
 
 @pytest.mark.parametrize(
+    "second",
+    [
+        {},
+        {"note": 'a "quote", {and} a backslash\\'},
+        {"note": None},
+        {"user": 'b"é'},
+        {"user": 7},
+        {"item": "007"},
+        {"rating": 2.5e-7},
+    ],
+)
+def test_json_lines_of_one_form_are_read_as_the_json_module_would(load, second):
+    first = {"user": "a", "note": "", "item": -1, "rating": 4.5}
+    records = [first] * 1000 + [first | {"user": "b"} | second]
+    data = load("".join(json.dumps(record) + "\n" for record in records), "a.jsonl")
+    assert triples(data) == [(str(r["user"]), str(r["item"]), r["rating"]) for r in records[-2:]]
+
+
+@pytest.mark.parametrize(
     "line", ['{"user": ', "[1]", '{"user": "d", "item": 1, "rating": "x"}', '{"a":' * 5000], ids=range(4)
 )
 def test_a_bad_json_line(load, line):
@@ -116,10 +135,17 @@ def test_matrices_in_memory_keep_their_shape():
     there = ~np.isnan(GRID)
     sparse = scipy.sparse.coo_array((GRID[there], np.nonzero(there)), GRID.shape)
     masked = np.ma.array(np.nan_to_num(GRID), mask=~there)
-    for matrix in (GRID, sparse, sparse.tocsr(), masked, pd.DataFrame(GRID)):
+    for matrix in (GRID, sparse, sparse.tocsr(), masked, GRID.astype(">f8"), pd.DataFrame(GRID)):
         data = read(matrix)
         assert triples(data) == entries("012", "012")
         assert list(data.ratings.catalog.user_ids) == list(data.ratings.catalog.item_ids) == ["0", "1", "2"]
+
+
+def test_ratings_do_not_change_with_the_matrix_they_came_from():
+    sparse = scipy.sparse.coo_array(np.float32([[0, 2], [3, 0]]))
+    data = read(sparse)
+    sparse.data[:], sparse.row[:], sparse.col[:] = 0, 0, 0
+    assert triples(data) == [("0", "1", 2), ("1", "0", 3)]
 
 
 def test_frames_that_are_matrices():

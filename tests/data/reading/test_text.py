@@ -199,6 +199,13 @@ def test_what_the_csv_module_writes_is_read_back(load, ratings, separator, quoti
     assert triples(load(text.getvalue(), scale=(-10, 10))) == rows
 
 
+@pytest.mark.parametrize("separator", ["::", " ", " \t "])
+def test_a_separator_of_several_bytes_stays_inside_quotes(load, separator):
+    rows = [("a::b", "x", 3), ("a  b", "x", 4), ("a b", '5"disk', 2), ("a\tb", "x", 5)]
+    lines = [("user", "item", "rating"), *((f'"{user}"', item, str(value)) for user, item, value in rows)]
+    assert triples(load("".join(separator.join(line) + "\n" for line in lines))) == rows
+
+
 PIECES = [
     *',,,;\t "\n\n\n\r:{}[]#-.',
     "user",

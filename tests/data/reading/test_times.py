@@ -121,3 +121,34 @@ def test_typed_times():
     assert times_of(date(1970, 1, 2)).tolist() == [harness.DAY]
     with pytest.raises(harness.InputError, match="position 1"):
         times_of([1, None])
+
+
+@pytest.mark.parametrize("unit", ["D", "s"])
+def test_iso_times_agree_with_numpy(unit):
+    first, last = np.array(["0001-01-01", "9999-12-31T23:59:59"], "datetime64[s]").astype(np.int64)
+    moments = np.random.default_rng(0).integers(first, last, 20_000).astype("datetime64[s]")
+    moments = moments.astype(f"datetime64[{unit}]")
+    assert np.array_equal(times_of(moments.astype(str)), moments.astype("datetime64[us]").astype(np.int64))
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        "2023-02-29",
+        "1900-02-29",
+        "2024-04-31",
+        "2024-13-01",
+        "2024-00-10",
+        "2024-01-00",
+        "2024-01-01 10:60:00",
+        "0000-01-01",
+    ],
+)
+def test_a_time_that_never_was_is_refused(time):
+    with pytest.raises(harness.InputError, match="position 1"):
+        times_of(["2024-02-29", time])
+
+
+def test_a_typed_time_past_the_limit_is_refused():
+    with pytest.raises(harness.InputError, match=r"position 1: '33658-.* years 1 to 9999"):
+        times_of(np.array([0, 10**12], "datetime64[s]"))

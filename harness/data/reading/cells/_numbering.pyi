@@ -6,3 +6,12 @@ class TextNumbers:
     def number(
         self, text: NDArray[np.uint8], starts: NDArray[np.int32], numbers: NDArray[np.int32]
     ) -> None: ...
+    def number_coded(
+        self,
+        text: NDArray[np.uint8],
+        starts: NDArray[np.int32],
+        codes: NDArray[np.int32],
+        known: NDArray[np.int32],
+        numbers: NDArray[np.int32],
+    ) -> None: ...
+    def number_integers(self, values: NDArray[np.int64], numbers: NDArray[np.int32]) -> None: ...

@@ -12,6 +12,8 @@ from numpy.typing import NDArray
 from harness.data.reading.wording import quoted
 from harness.errors import InputError
 
+_FLOATS = (np.float32, np.float64)
+
 
 @dataclass(frozen=True)
 class Cells:
@@ -21,6 +23,7 @@ class Cells:
     column: str
     #: The file and line of a row. It may be slow, so it is for errors only.
     place: Callable[[int], str]
+    ends_table: bool = False
 
     def error(self, row: int, cause: str) -> InputError:
         value = quoted(self.array[row].as_py())
@@ -46,15 +49,23 @@ class Cells:
         return first_row, codes
 
 
-def tidy(array: Any) -> Any:
-    """One plain array, with any text as `pa.string()` and trimmed."""
+def tidy(array: Any, may_stay_coded: bool = False) -> Any:
+    """One array, with any text as `pa.string()` and trimmed. A dictionary is decoded unless it may stay."""
     if isinstance(array, pa.ChunkedArray):
         array = array.combine_chunks()
     if pa.types.is_dictionary(array.type):
+        if may_stay_coded and len(array.dictionary) <= len(array):
+            return pa.DictionaryArray.from_arrays(array.indices, tidy(array.dictionary), safe=False)
         array = array.dictionary_decode()
-    if array.type in (pa.string(), pa.large_string(), pa.string_view()):
-        return pc.utf8_trim_whitespace(array.cast(pa.string()))
-    return array
+    if array.type not in (pa.string(), pa.large_string(), pa.string_view()):
+        return array
+    if array.offset:
+        # A slice counts its bytes from the start of the whole column, which may be too far for 32 bits.
+        array = pa.concat_arrays([array])
+    array = array.cast(pa.string())
+    # Seen as signed, every byte of every blank is at most a space.
+    has_blanks = bytes_of(array).view(np.int8).min(initial=127) <= ord(" ")
+    return pc.utf8_trim_whitespace(array) if has_blanks else array
 
 
 def joined(arrays: Sequence[Any]) -> Any:
@@ -95,7 +106,8 @@ def as_array(values: Any) -> Any:
     elif not hasattr(values, "dtype"):
         values = list(values)
     try:
-        return pa.array(values, from_pandas=True)
+        # A NaN needs no marking as null, which would cost a pass over the column.
+        return pa.array(values, from_pandas=getattr(values, "dtype", None) not in _FLOATS)
     except (pa.ArrowException, OverflowError, TypeError, ValueError):
         return pa.array([text_of(value) for value in values], pa.string())
 
@@ -116,6 +128,11 @@ def buffers_of(text: Any) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
     return np.frombuffer(data or b"", np.uint8), np.frombuffer(starts, np.int32)[text.offset :][
         : len(text) + 1
     ]
+
+
+def bytes_of(text: Any) -> NDArray[np.uint8]:
+    data, starts = buffers_of(text)
+    return data[starts[0] : starts[-1]]
 
 
 def matches(array: Any, pattern: str) -> NDArray[np.bool_]:

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
+from harness.data.columns import check_range
 from harness.data.ids import Ids
 from harness.data.reading.cells._numbering import TextNumbers
 from harness.data.reading.cells.arrays import Cells, as_array, as_text, buffers_of, matches, tidy
@@ -24,9 +25,21 @@ class Numbering:
 
     def __init__(self) -> None:
         self._table = TextNumbers()
+        self._dictionary = pa.array([], pa.string())
+        self._known = np.empty(0, np.int32)
 
-    def number(self, text: Any, numbers: NDArray[np.int32]) -> None:
-        self._table.number(*buffers_of(text), numbers)
+    def number(self, ids: Any, numbers: NDArray[np.int32]) -> None:
+        """Fills `numbers` for an array from `id_cells`, less the rows that have no id."""
+        if pa.types.is_integer(ids.type):
+            self._table.number_integers(ids.to_numpy(), numbers)
+        elif pa.types.is_dictionary(ids.type):
+            if not ids.dictionary.equals(self._dictionary):
+                self._dictionary, self._known = ids.dictionary, np.full(len(ids.dictionary), -1, np.int32)
+            codes = ids.indices.to_numpy().astype(np.int32, copy=False)
+            check_range("codes", codes, len(self._known))
+            self._table.number_coded(*buffers_of(ids.dictionary), codes, self._known, numbers)
+        else:
+            self._table.number(*buffers_of(ids), numbers)
 
     def finish(self, numbers: NDArray[np.int32], what: str) -> tuple[Ids, NDArray[np.int32]]:
         """The ids as they were first typed, and `numbers` with the spellings of one id merged."""
@@ -44,19 +57,38 @@ class Numbering:
 
 
 def id_cells(cells: Cells) -> tuple[Cells, NDArray[np.bool_]]:
-    """The ids as text, and which rows have none."""
-    if pa.types.is_nested(cells.array.type):
-        cells.refuse(
-            cells.array.is_valid(), "is not one id. Each row, or each JSON object, must hold one rating."
-        )
-    if pa.types.is_floating(cells.array.type):
-        values = cells.array.to_numpy(zero_copy_only=False)
+    """The ids as 64-bit integers, as a dictionary of text or as text, and which rows have none."""
+    ids = cells.array
+    if pa.types.is_dictionary(ids.type):
+        if ids.dictionary.type == pa.string() and _are_all_ids(_lengths(as_text(ids.dictionary))):
+            return cells, _nulls(ids)
+        ids = ids.dictionary_decode()
+    if pa.types.is_nested(ids.type):
+        cells.refuse(ids.is_valid(), "is not one id. Each row, or each JSON object, must hold one rating.")
+    if pa.types.is_floating(ids.type):
+        values = ids.to_numpy(zero_copy_only=False)
         exact_below = 2.0 ** (np.finfo(values.dtype).nmant + 1)
         cells.refuse(np.abs(values) >= exact_below, "is too long for a float. Store ids as text or integers.")
-    cells = replace(cells, array=as_text(cells.array))
-    lengths = np.diff(buffers_of(cells.array)[1])
+        if not (np.trunc(np.abs(values)) < np.abs(values)).any():
+            ids = pa.array(np.nan_to_num(values).astype(np.int64), mask=np.isnan(values))
+    if pa.types.is_integer(ids.type) and ids.type != pa.uint64():
+        return replace(cells, array=ids.cast(pa.int64())), _nulls(ids)
+    cells = replace(cells, array=as_text(ids))
+    lengths = _lengths(cells.array)
     cells.refuse(lengths > LONGEST_ID, f"is longer than {LONGEST_ID:,} bytes, the limit for an id.")
     return cells, lengths == 0
+
+
+def _lengths(text: Any) -> NDArray[np.int32]:
+    return np.diff(buffers_of(text)[1])
+
+
+def _are_all_ids(lengths: NDArray[np.int32]) -> bool:
+    return bool(((lengths > 0) & (lengths <= LONGEST_ID)).all())
+
+
+def _nulls(array: Any) -> NDArray[np.bool_]:
+    return np.asarray(array.is_null()) if array.null_count else np.zeros(len(array), np.bool_)
 
 
 def lookalikes(ids: Ids, noun: str) -> list[str]:

@@ -14,7 +14,7 @@ from harness.data.reading.cells import _digits
 from harness.data.reading.cells.arrays import Cells, as_text, buffers_of, matches
 
 #: What R, pandas, databases and spreadsheets write for an empty cell, in lower case.
-NO_VALUE = ("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n")
+NO_VALUE = frozenset(("", "na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "\\n"))
 
 TRUTH = {"true": "1", "yes": "1", "false": "0", "no": "0"}
 _LOOKS_NUMERIC = re.compile(r"[-+−]?(\d+([.,]\d+|[\u00a0\u202f'’]\d{3})*\.?|[.,]\d+)([eE][-+]?\d+)?")
@@ -33,6 +33,9 @@ def filled(texts: Iterable[str]) -> list[str]:
 
 def sample_numbers(texts: Sequence[str]) -> list[float] | None:
     """Roughly the values among a column's first cells, or None if it does not hold mostly numbers."""
+    if not "".join(texts).strip("0123456789.-"):
+        with suppress(ValueError):
+            return [float(text) for text in texts if text]
     texts = filled(texts)
     numeric = [text.translate(_AS_PLAIN) for text in texts if looks_numeric(text)]
     if 2 * len(numeric) < len(texts):
@@ -42,6 +45,8 @@ def sample_numbers(texts: Sequence[str]) -> list[float] | None:
 
 def decimal_mark(head: Sequence[Sequence[str]], separator: str) -> str | None:
     """The mark that these cells use. None if some are like 1,234 and no other settles it."""
+    if separator != ";" and not any("," in "".join(column) for column in head):
+        return "."
     marked = {
         text for column in head for text in column if ("," in text or "." in text) and looks_numeric(text)
     }

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.data.ratings import DAY, SECOND
-from harness.data.reading.cells.arrays import Cells, as_array, matches, tidy
+from harness.data.reading.cells import _digits
+from harness.data.reading.cells.arrays import Cells, as_array, as_text, buffers_of, matches, tidy
 from harness.data.reading.cells.numbers import has_no_value, plain_numbers, sample_numbers, to_numbers
 from harness.data.reading.table import head_of
 
@@ -65,7 +67,7 @@ def guess_format(head: Sequence[str], headed: bool) -> str | None:
 
 
 def has_year_last(head: Sequence[str]) -> bool:
-    return any(re.match(_YEAR_LAST, text) for text in head)
+    return any(map(re.compile(_YEAR_LAST).match, head))
 
 
 def order_shown(pieces: Iterable[Cells]) -> str | None:
@@ -95,17 +97,22 @@ def to_times(
     """Times without a zone are taken as UTC. An empty cell gives NO_TIME."""
     kind = cells.array.type
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
-        return _microseconds(cells.array.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False))
+        return _microseconds(
+            cells, cells.array.cast(pa.timestamp("us", getattr(kind, "tz", None)), safe=False)
+        )
     if pa.types.is_duration(kind) or isinstance(kind, pa.BaseExtensionType):
         cells.refuse([True] * len(cells.array), "is a span of time, not a moment.")
     if date_format in UNITS:
         return _from_numbers(cells, date_format, decimal, missing)
     if date_format is None and kind == pa.string():
+        times = np.empty(len(cells.array), np.int64)
+        if _digits.parse_times(*buffers_of(as_text(cells.array)), times):
+            return times
         for zone in (None, "UTC"):
             with suppress(pa.ArrowInvalid):
                 # A cast that fails is slow, as it goes on to the end, so the first cell is tried alone.
                 cells.array[:1].cast(pa.timestamp("us", zone))
-                return _microseconds(cells.array.cast(pa.timestamp("us", zone)))
+                return _microseconds(cells, cells.array.cast(pa.timestamp("us", zone)))
     distinct, codes = cells.distinct()
     if date_format is None or date_format in ORDERS:
         times = _from_text(distinct, date_format)
@@ -117,8 +124,13 @@ def to_times(
     return np.where(empty, NO_TIME, times)[codes]
 
 
-def _microseconds(timestamps: Any) -> NDArray[np.int64]:
-    return timestamps.to_numpy(zero_copy_only=False).view(np.int64)
+def _microseconds(cells: Cells, timestamps: Any) -> NDArray[np.int64]:
+    times = timestamps.to_numpy(zero_copy_only=False).view(np.int64)
+    if (outside := (times >= _LATEST + DAY) | ((times < _EARLIEST) & (times != NO_TIME))).any():
+        # Python has no such dates, so they are quoted as NumPy writes them.
+        shown = pa.array(times.view("datetime64[us]").astype(str))
+        replace(cells, array=shown).refuse(outside, "is not in the years 1 to 9999.")
+    return times
 
 
 def _from_numbers(
@@ -149,7 +161,7 @@ def _from_pattern(cells: Cells, pattern: str) -> NDArray[np.int64]:
         parsed = pd.to_datetime(cells.array.to_pandas(), format=pattern, errors="coerce", utc=True)
     except (ValueError, re.error) as error:
         raise cells.error(0, f"cannot be read by `date_format`: {error}") from None
-    return _microseconds(pa.array(parsed).cast(pa.timestamp("us", "UTC"), safe=False))
+    return _microseconds(cells, pa.array(parsed).cast(pa.timestamp("us", "UTC"), safe=False))
 
 
 def _from_text(cells: Cells, order: str | None) -> NDArray[np.int64]:

@@ -1,22 +1,12 @@
-"""Passes over delimited text that Arrow's parser does not offer, or not fast enough."""
+"""Passes over text that Arrow's parsers do not offer, or not fast enough."""
 
 from libc.stdint cimport int32_t, uint8_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memchr, memcmp, memcpy, memset
 
+from harness.data.reading.formats.bits cimport count_bits, lowest_bit, places_of, running_parity
 from harness.native.vector cimport hot
 
 import numpy as np
-
-cdef extern from *:
-    """
-    #if defined(_MSC_VER)
-    #include <intrin.h>
-    static int lowest_bit(unsigned __int64 bits) { unsigned long n; _BitScanForward64(&n, bits); return n; }
-    #else
-    #define lowest_bit __builtin_ctzll
-    #endif
-    """
-    int lowest_bit(uint64_t bits) noexcept nogil
 
 cdef enum:
     TAB = 9
@@ -24,10 +14,21 @@ cdef enum:
     RETURN = 13
     SPACE = 32
     QUOTE = 34
+    COMMA = 44
+    BACKSLASH = 92
+    CLOSING_BRACE = 125
     # Copying this many bytes of any shorter field is quicker than finding out how many it has.
     SHORT = 16
-    # Counts over so many bytes fit in a byte, which lets the compiler use the widest vectors.
-    RUN = 192
+
+
+cdef inline const uint8_t* run_at(
+    const uint8_t* text, Py_ssize_t start, Py_ssize_t size, uint8_t* spare
+) noexcept nogil:
+    """64 bytes of the text. Those past its end are zeros, in `spare`."""
+    if start + 64 <= size:
+        return text + start
+    memset(spare, 0, 64)
+    return <const uint8_t*>memcpy(spare, text + start, size - start)
 
 
 def whole_rows(const uint8_t[::1] text, uint8_t separator_end):
@@ -36,94 +37,147 @@ def whole_rows(const uint8_t[::1] text, uint8_t separator_end):
     A quote that is closed in the middle of a field on a later line is a stray one, which would swallow rows.
     The first result is then -1.
     """
-    cdef Py_ssize_t position = 0, size = text.shape[0], end = 0, opened = -1
-    cdef bint field_start = True, spans_lines = False
-    cdef uint8_t byte
+    cdef Py_ssize_t start, at, before, size = text.shape[0], end = 0, opened = -1, escaped = -1
+    cdef bint spans_lines = False
+    cdef uint8_t[64] spare
+    cdef const uint8_t* run
+    cdef uint64_t marks
     with nogil:
-        while position < size:
-            byte = text[position]
-            position += 1
-            if opened < 0:
-                if byte == QUOTE and field_start:
-                    opened, spans_lines = position - 1, False
-                elif byte == LINE_FEED or (byte == RETURN and position < size):
-                    end = position
-                field_start = byte in (separator_end, LINE_FEED, RETURN) or (field_start and byte == SPACE)
-            elif byte != QUOTE:
-                spans_lines |= byte in (LINE_FEED, RETURN)
-            elif position < size and text[position] == QUOTE:
-                position += 1
-            elif spans_lines and position < size and text[position] not in (separator_end, LINE_FEED, RETURN):
-                end = -1
-                break
-            else:
-                opened = -1
+        for start in range(0, size, 64):
+            run = run_at(&text[0], start, size, spare)
+            marks = places_of(QUOTE, run) | places_of(LINE_FEED, run) | places_of(RETURN, run)
+            while marks and end >= 0:
+                at = start + lowest_bit(marks)
+                marks &= marks - 1
+                if text[at] != QUOTE:
+                    spans_lines = True
+                    if opened < 0 and (text[at] == LINE_FEED or at + 1 < size):
+                        end = at + 1
+                elif opened < 0:
+                    before = at - 1
+                    while before >= 0 and text[before] == SPACE != separator_end:
+                        before -= 1
+                    if before < 0 or text[before] in (separator_end, LINE_FEED, RETURN):
+                        opened, spans_lines = at, False
+                elif at == escaped:
+                    continue
+                elif at + 1 < size and text[at + 1] == QUOTE:
+                    escaped = at + 1
+                elif spans_lines and at + 1 < size and text[at + 1] not in (separator_end, LINE_FEED, RETURN):
+                    end = -1
+                else:
+                    opened = -1
     return end, opened
 
 
-cdef inline uint64_t as_bits(const uint8_t* flags) noexcept nogil:
-    """64 bytes that are 0 or 1 as 64 bits."""
-    cdef uint64_t bits = 0, word
-    cdef int n
-    for n in range(8):
-        memcpy(&word, flags + 8 * n, 8)
-        bits |= (word * 0x0102040810204080ULL) >> 56 << (8 * n)
-    return bits
-
-
-cdef struct Counts:
-    Py_ssize_t ends, lines, returns
+cdef struct Found:
+    Py_ssize_t ends, lines
+    # Not 0 if a quote is not around a whole field, or a \r is not before a \n.
+    uint64_t odd
 
 
 cdef hot find_ends(
-    const uint8_t* text, Py_ssize_t size, uint8_t delimiter, int32_t* ends, Counts* counts
+    const uint8_t* text, Py_ssize_t size, uint8_t delimiter, int32_t* ends, Found* found
 ) noexcept nogil:
-    cdef Py_ssize_t run, start, length, n, _, count = 0
-    cdef uint8_t[RUN + 64] is_end
-    cdef uint8_t byte, lines, returns
-    cdef uint64_t bits
-    for run in range((size + RUN - 1) // RUN):
-        start = run * RUN
-        length = min(<Py_ssize_t>RUN, size - start)
-        lines = returns = 0
-        for n in range(length):
-            byte = text[start + n]
-            is_end[n] = (byte == delimiter) | (byte == LINE_FEED)
-            lines += byte == LINE_FEED
-            returns += byte == RETURN
-        memset(&is_end[length], 0, 64)
-        counts.lines += lines
-        counts.returns += returns
-        for n in range(0, length, 64):
-            bits = as_bits(&is_end[n])
-            # Six at a time, past the last bit too, as the end of a loop is hard to predict.
-            while bits:
-                for _ in range(6):
-                    ends[count] = start + n + lowest_bit(bits | 1ULL << 63)
-                    count += bits != 0
-                    bits &= bits - 1
-    counts.ends = count
+    """Each mask has a bit for each of 64 bytes. Its last bit is carried on to the next 64."""
+    cdef uint64_t quotes, inside = 0, closing = 0, feeds, returns = 0, marks = 1ULL << 63, odd = 0
+    cdef uint64_t after_mark, after_closing, after_return, rest
+    cdef Py_ssize_t start, n, count = 0, lines = 0
+    cdef bint has_quotes = memchr(text, QUOTE, size) != NULL, has_returns = memchr(text, RETURN, size) != NULL
+    cdef int32_t* written
+    cdef uint8_t[64] spare
+    cdef const uint8_t* run
+    for start in range(0, size, 64):
+        run = run_at(text, start, size, spare)
+        after_mark = marks >> 63
+        feeds = places_of(LINE_FEED, run)
+        marks = places_of(delimiter, run) | feeds
+        if has_quotes:
+            quotes = places_of(QUOTE, run)
+            inside = running_parity(quotes) ^ -(inside >> 63)
+            after_closing, closing = closing >> 63, quotes & ~inside
+            after_closing |= closing << 1
+            feeds, marks = feeds & ~inside, marks & ~inside
+            odd |= quotes & inside & ~(marks << 1 | after_mark | after_closing)
+            odd |= after_closing & ~(marks | quotes | places_of(RETURN, run))
+        if has_returns:
+            after_return, returns = returns >> 63, places_of(RETURN, run) & ~inside
+            odd |= (returns << 1 | after_return) & ~feeds
+        written, rest = ends + count, marks
+        count += count_bits(marks)
+        lines += count_bits(feeds)
+        # Six at a time, past the last bit too, as the end of a loop is hard to predict.
+        while rest:
+            for n in range(6):
+                written[n] = start + lowest_bit(rest | 1ULL << 63)
+                rest &= rest - 1
+            written += 6
+    found[0] = Found(count, lines, odd)
 
 
 def field_ends(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t fields):
-    """Where each field of text without quotes ends, after a -1. None unless every line has so many fields."""
-    cdef int32_t[::1] ends = np.empty(text.shape[0] + 2, np.int32)
-    cdef Counts counts = Counts(0, 0, 0)
-    cdef Py_ssize_t row, position
+    """Where each field ends, after a -1. None unless this is strict CSV with so many fields on each row."""
+    cdef int32_t[::1] ends = np.empty(text.shape[0] + 8, np.int32)
+    cdef Found found
+    cdef Py_ssize_t row
     cdef bint regular
     with nogil:
         ends[0] = -1
-        find_ends(&text[0], text.shape[0], delimiter, &ends[1], &counts)
-        regular = counts.ends == counts.lines * fields and ends[counts.ends] == text.shape[0] - 1
-        for row in range(counts.lines if regular else 0):
-            position = ends[(row + 1) * fields]
-            regular &= text[position] == LINE_FEED
-            counts.returns -= position > 0 and text[position - 1] == RETURN
-    return np.asarray(ends)[:counts.ends + 1] if regular and counts.returns == 0 else None
+        find_ends(&text[0], text.shape[0], delimiter, &ends[1], &found)
+        regular = found.ends == found.lines * fields and ends[found.ends] == text.shape[0] - 1
+        regular &= not found.odd
+        for row in range(found.lines if regular else 0):
+            regular &= text[ends[(row + 1) * fields]] == LINE_FEED
+    return np.asarray(ends)[:found.ends + 1] if regular else None
+
+
+def json_field_ends(const uint8_t[::1] text, const uint8_t[::1] frame, const int32_t[::1] cuts):
+    """The same for lines that are all `frame` with a JSON value at each of its inner `cuts`.
+
+    Each value is a field, with its quotes, and so is what comes before it. The last cut is the frame's end.
+    """
+    cdef Py_ssize_t size = text.shape[0], n_values = cuts.shape[0] - 2, at = 0, count = 1, n, length
+    cdef int32_t[::1] ends = np.empty((size // frame.shape[0] + 1) * 2 * n_values + 1, np.int32)
+    with nogil:
+        ends[0] = -1
+        while 0 <= at < size:
+            for n in range(n_values + 1):
+                length = cuts[n + 1] - cuts[n]
+                if at < 0 or at + length > size or memcmp(&text[at], &frame[cuts[n]], length):
+                    at = -1
+                    break
+                at += length
+                if n < n_values:
+                    ends[count] = at - 1
+                    ends[count + 1] = at = end_of_value(&text[0], at, size)
+                    count += 2
+    return np.asarray(ends)[:count] if at == size else None
+
+
+cdef inline Py_ssize_t end_of_value(const uint8_t* text, Py_ssize_t start, Py_ssize_t size) noexcept nogil:
+    """For a JSON string, number or word. -1 if there is none."""
+    cdef Py_ssize_t at = start, before
+    cdef const uint8_t* quote
+    if at == size or text[at] != QUOTE:
+        while at < size and COMMA < text[at] < CLOSING_BRACE:
+            at += 1
+        return at if at > start else -1
+    while True:
+        quote = <const uint8_t*>memchr(text + at + 1, QUOTE, size - at - 1)
+        if quote == NULL:
+            return -1
+        at = before = quote - text
+        while text[before - 1] == BACKSLASH:
+            before -= 1
+        if (at - before) % 2 == 0:
+            return at + 1
 
 
 def columns(const uint8_t[::1] text, const int32_t[::1] ends, Py_ssize_t fields, const uint8_t[::1] wanted):
-    """The fields that `wanted` marks, trimmed, in Arrow's layout: a row of starts each, and all bytes."""
+    """The fields that `wanted` marks, without the blanks and quotes around them, in Arrow's layout.
+
+    That is a row of starts for each, and all their bytes.
+    """
     cdef Py_ssize_t field, n_rows = (ends.shape[0] - 1) // fields, column = 0
     cdef int32_t[:, ::1] starts = np.empty((np.count_nonzero(wanted), n_rows + 1), np.int32)
     cdef uint8_t[::1] gathered = np.empty(text.shape[0] + SHORT, np.uint8)
@@ -152,10 +206,13 @@ cdef void gather(
     cdef Py_ssize_t row, start, stop, total = starts[0]
     for row in range(n_rows):
         start, stop = ends[row * fields] + 1, ends[row * fields + 1]
-        while is_blank(text[start]) and start < stop:
-            start += 1
-        while stop > start and is_blank(text[stop - 1]):
-            stop -= 1
+        if min(text[start], text[max(start, stop - 1)]) <= QUOTE:
+            if text[start] == QUOTE:
+                start, stop = start + 1, stop - 1 - (text[stop - 1] == RETURN)
+            while start < stop and is_blank(text[start]):
+                start += 1
+            while start < stop and is_blank(text[stop - 1]):
+                stop -= 1
         if stop - start <= SHORT and start + SHORT <= size:
             memcpy(gathered + total, text + start, SHORT)
         else:

@@ -12,6 +12,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 
 from harness.data.reading.formats._scanning import whole_rows
@@ -43,7 +44,8 @@ class Block:
 
     @cached_property
     def is_ascii(self) -> bool:
-        return self.text.isascii()
+        # Unlike `isascii`, this lets other threads run.
+        return bool(np.frombuffer(self.text, np.uint8).max(initial=0) < 128)
 
     def checked(self) -> bytearray:
         """The text, once it is known to be text."""
@@ -94,13 +96,12 @@ class TextFile:
         size = _BLOCK_BYTES * min(1 + self.width // 500, 8)
         while not is_last:
             # Doubling keeps the work on a very long line in proportion to it.
-            text = bytearray(len(rest) + max(size, len(rest)))
-            text[: len(rest)] = rest
-            length = len(rest) + _fill(stream, memoryview(text)[len(rest) :])
-            is_last = length < len(text)
-            del text[length:]
+            text, wanted = rest, len(rest) + max(size, len(rest))
+            while len(text) < wanted and (more := stream.read_buffer(wanted - len(text))):
+                text += more
+            is_last = len(text) < wanted
             block = Block(text, self, number)
-            if length > LONGEST_LINE and not 0 < self._first_end(text) <= LONGEST_LINE:
+            if len(text) > LONGEST_LINE and not 0 < self._first_end(text) <= LONGEST_LINE:
                 raise InputError(
                     f"{block.place(1)} is longer than {LONGEST_LINE >> 20} MiB, the limit for a line."
                 )
@@ -125,13 +126,6 @@ class TextFile:
                 f'{block.place_of_byte(quote)}: a field opens with a quote (") that is not closed.'
             )
         return len(text) if is_last else end
-
-
-def _fill(stream: Any, room: memoryview) -> int:
-    filled = 0
-    while filled < len(room) and (count := stream.readinto(room[filled:])):
-        filled += count
-    return filled
 
 
 @contextmanager

@@ -43,6 +43,7 @@ def open_delimited(path: Path, options: TableOptions) -> Table:
         tasks=lambda positions: (partial(parser.parse, block, positions) for block in file.blocks()),
         expected_rows=file.expected_rows(first),
         description=f"text separated by {between}, {header.description()}",
+        is_tidy=True,
         decimal=options.decimal or decimal_mark(head, separator),
     )
 

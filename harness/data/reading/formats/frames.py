@@ -2,23 +2,28 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
 
-from harness.data.reading.cells.arrays import as_array, text_of
+from harness.data.reading.cells.arrays import text_of
 from harness.data.reading.table import (
     Piece,
     Table,
     check_width,
     head_length,
     head_of,
+    piece_at,
     rows_per_piece,
     table_of,
-    task_of,
 )
 from harness.errors import InputError
+
+# A larger row group is read bit by bit, on one thread.
+_MOST_ROWS_AT_ONCE = 1 << 21
+_BUFFER_BYTES = 1 << 18
 
 
 def open_frame(frame: Any) -> Table:
@@ -30,11 +35,11 @@ def open_frame(frame: Any) -> Table:
     index = frame.index
     headed = list(frame.columns) != list(range(frame.shape[1])) or any(index.names)
     names = [text_of(name).strip() if headed else str(n + 1) for n, name in enumerate(frame.columns)]
-    columns = [as_array(column) for _, column in frame.items()]
+    columns = [column for _, column in frame.reset_index(drop=True).items()]
     # An index with a name was a column before `set_index` or `pivot`.
     levels = [level for level, name in enumerate(index.names) if name and name not in frame.columns]
     return table_of(
-        [as_array(index.get_level_values(level)) for level in levels] + columns,
+        [index.get_level_values(level) for level in levels] + columns,
         lambda row: f"{source}, row {index[row]}",
         source=source,
         names=[str(index.names[level]) for level in levels] + names,
@@ -48,22 +53,42 @@ def open_parquet(path: Path) -> Table:
     import pyarrow.parquet
 
     @contextmanager
-    def parquet() -> Iterator[Any]:
+    def parquet(**settings: Any) -> Iterator[Any]:
         try:
-            with pyarrow.parquet.ParquetFile(path) as file:
+            with pyarrow.parquet.ParquetFile(
+                path, pre_buffer=False, buffer_size=_BUFFER_BYTES, **settings
+            ) as file:
                 yield file
         except (pa.ArrowException, OSError) as error:
             raise InputError(f"{path} cannot be read as Parquet: {error}") from None
 
+    def place(row: int) -> str:
+        return f"{path}, row {row + 1}"
+
+    def batches(group: int, wanted: list[str], size: int) -> Iterator[list[Any]]:
+        with parquet(metadata=metadata, read_dictionary=_coded(metadata.row_group(group))) as file:
+            for batch in file.iter_batches(size, [group], wanted, use_threads=False):
+                yield [batch[name] for name in wanted]
+
+    def whole_group(group: int, wanted: list[str], start: int) -> Piece:
+        columns = zip(*batches(group, wanted, _MOST_ROWS_AT_ONCE), strict=True)
+        return piece_at(
+            start, [parts[0] if len(parts) == 1 else pa.chunked_array(parts) for parts in columns], place
+        )
+
     def tasks(positions: Sequence[int]) -> Iterator[Callable[[], Piece]]:
         wanted, start = [names[n] for n in positions], 0
-        with parquet() as file:
-            for batch in file.iter_batches(rows_per_piece(len(wanted)), columns=wanted, use_threads=False):
-                yield task_of([batch[name] for name in wanted], start, lambda row: f"{path}, row {row + 1}")
-                start += len(batch)
+        for group in range(metadata.num_row_groups):
+            if 0 < (count := metadata.row_group(group).num_rows) <= _MOST_ROWS_AT_ONCE:
+                yield partial(whole_group, group, wanted, start)
+                start += count
+                continue
+            for arrays in batches(group, wanted, rows_per_piece(len(wanted))):
+                yield partial(piece_at, start, arrays, place)
+                start += len(arrays[0])
 
     with parquet() as file:
-        names, n_rows = file.schema_arrow.names, file.metadata.num_rows
+        names, metadata = file.schema_arrow.names, file.metadata
         first = next(file.iter_batches(head_length(len(names))), None)
     if len(set(names)) < len(names):
         raise InputError(f"{path} has two columns with the same name.")
@@ -73,6 +98,18 @@ def open_parquet(path: Path) -> Table:
         headed=True,
         head=[] if first is None else [head_of(column) for column in first.columns],
         tasks=tasks,
-        expected_rows=n_rows,
+        expected_rows=metadata.num_rows,
         description="Parquet",
     )
+
+
+def _coded(group: Any) -> list[str]:
+    """The columns of text that take so little room that they must be codes, which are quick to number."""
+    columns = map(group.column, range(group.num_columns))
+    return [
+        column.path_in_schema
+        for column in columns
+        if column.physical_type == "BYTE_ARRAY"
+        and "." not in column.path_in_schema
+        and column.total_uncompressed_size < 4 * column.num_values
+    ]

@@ -53,7 +53,8 @@ def known_header(rows: Sequence[Row], options: TableOptions) -> int | None:
     """The position of a row with the names of a user and an item column, or those that the settings use."""
     expected = _expected_names(options)
     for position, row in enumerate(rows[:_MOST_TITLE_ROWS]):
-        if names_both_ids(row) or (expected and expected <= set(map(plain, row))):
+        words = [cell for cell in row if not looks_numeric(cell)]
+        if names_both_ids(words) or (expected and expected <= set(map(plain, row))):
             return position
     return None
 

@@ -1,6 +1,7 @@
 """libFM and svmlight files: on each line a label, then `index:value` for each feature that is not 0."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +12,10 @@ from numpy.typing import NDArray
 
 from harness.data.features import Features
 from harness.data.ids import Ids
-from harness.data.reading.ahead import in_order
 from harness.data.reading.cells.arrays import Cells, matches
 from harness.data.reading.cells.numbers import to_numbers
 from harness.data.reading.formats.blocks import Block, TextFile
+from harness.data.reading.turns import results_of
 from harness.errors import InputError
 from harness.native import Runtime
 
@@ -23,7 +24,10 @@ def read_libfm(
     paths: Sequence[Path], encoding: str, runtime: Runtime
 ) -> tuple[NDArray[np.float32], Features, int]:
     """The labels and features of these files, one after the other, and the number of rows in the first."""
-    files = [list(in_order(_parse, TextFile(path, encoding).blocks(), runtime)) for path in paths]
+    files = [
+        results_of((partial(_parse, block) for block in TextFile(path, encoding).blocks()), runtime)
+        for path in paths
+    ]
     sizes = [sum(len(labels) for labels, *_ in pieces) for pieces in files]
     if not all(sizes):
         raise InputError(f"{paths[sizes.index(0)]} has no rows of data.")

@@ -57,6 +57,7 @@ def open_prize(path: Path, encoding: str, is_probe: bool = False) -> Table:
         headed=True,
         head=[head_of(column[: head_length(len(names))]) for column in first()[0]] if first else [],
         tasks=tasks,
+        is_tidy=True,
         expected_rows=sum(file.stat().st_size for file in files) // _SHORTEST_LINE,
         description=f"{counted(len(files), 'file')} in the Netflix Prize layout",
     )

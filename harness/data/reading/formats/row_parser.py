@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
@@ -11,7 +12,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
+from numpy.typing import NDArray
 
+from harness.data.reading.cells.arrays import bytes_of, tidy
 from harness.data.reading.formats import _scanning
 from harness.data.reading.formats.blocks import Block
 from harness.data.reading.limits import LONGEST_LINE
@@ -28,7 +31,7 @@ csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_LINE))
 
 @dataclass(frozen=True)
 class RowParser:
-    """A kernel cuts up a block of plain lines. Arrow parses one with quotes or blank lines.
+    """A kernel cuts up a block of strict CSV. Arrow parses one with stray quotes or blank lines.
 
     The csv module takes what Arrow refuses: it passes over comments, and says which line is wrong.
     """
@@ -50,17 +53,16 @@ class RowParser:
         def rows() -> Iterator[tuple[int, list[str]]]:
             return self._rows(text, delimiter, lambda line: block.place(top + line))
 
-        has_quotes = b'"' in text
         wanted = [*positions, *range(self.width, self.fields)]
-        columns = None if has_quotes else self._by_kernel(text, delimiter, wanted)
+        columns = self._by_kernel(text, delimiter, wanted)
         is_trimmed = columns is not None and block.is_ascii
-        columns = columns or self._by_arrow(text, delimiter, wanted, has_quotes)
+        columns = columns or self._by_arrow(text, delimiter, wanted)
         if not columns or any(pc.max(pc.binary_length(spare)).as_py() for spare in columns[len(positions) :]):
             parsed = [row for _, row in rows()]
             columns = [pa.array([row[n] for row in parsed], pa.string()) for n in positions]
         columns = columns[: len(positions)]
         if not is_trimmed:
-            columns = [pc.utf8_trim_whitespace(column) for column in columns]
+            columns = list(map(tidy, columns))
         return columns, lambda row: block.place(top + next(islice(rows(), row, None))[0])
 
     def is_data(self, row: Sequence[str]) -> bool:
@@ -73,18 +75,15 @@ class RowParser:
         # With a single field, a blank line would pass for a row.
         if self.fields == 1 or (ends := _scanning.field_ends(text, delimiter[0], self.fields)) is None:
             return None
-        marks = np.zeros(self.fields, np.uint8)
-        marks[wanted] = 1
-        starts, gathered = _scanning.columns(text, ends, self.fields, marks)
-        data = pa.py_buffer(gathered)
+        columns = columns_at(text, ends, self.fields, wanted)
+        if b'"' not in text:
+            return columns
         return [
-            pa.StringArray.from_buffers(len(starts[n]) - 1, pa.py_buffer(starts[n]), data)
-            for n in marks.cumsum()[wanted] - 1
+            pc.replace_substring(each, '""', '"') if ord('"') in bytes_of(each) else each for each in columns
         ]
 
-    def _by_arrow(
-        self, text: bytearray, delimiter: bytes, wanted: Sequence[int], has_quotes: bool
-    ) -> list[Any] | None:
+    def _by_arrow(self, text: bytearray, delimiter: bytes, wanted: Sequence[int]) -> list[Any] | None:
+        has_quotes = b'"' in text
         # Arrow would keep the quotes of a field that has a space before them.
         if has_quotes and delimiter + b' "' in text:
             return None
@@ -115,17 +114,43 @@ class RowParser:
             yield line, row
 
 
+def columns_at(text: bytearray, ends: NDArray[np.int32], fields: int, wanted: list[int]) -> list[Any]:
+    """Some columns as Arrow arrays, given where each field ends."""
+    marks = np.zeros(fields, np.uint8)
+    marks[wanted] = 1
+    starts, gathered = _scanning.columns(text, ends, fields, marks)
+    data = pa.py_buffer(gathered)
+    return [
+        pa.StringArray.from_buffers(len(starts[n]) - 1, pa.py_buffer(starts[n]), data)
+        for n in marks.cumsum()[wanted] - 1
+    ]
+
+
 def regular(text: bytearray, separator: str) -> tuple[bytearray, bytes]:
     """The same lines with a separator of one byte, and that byte."""
-    if separator == SPACES:
-        text = text.replace(b"\t", b" ")
-        while b"  " in text:
-            text = text.replace(b"  ", b" ")
-        for end in (b"\n", b"\r"):
-            text = text.replace(b" " + end, end).replace(end + b" ", end)
-        return text.strip(b" "), b" "
-    delimiter = separator.encode()
-    return (text, delimiter) if len(delimiter) == 1 else (text.replace(delimiter, _STAND_IN), _STAND_IN)
+    given = separator.encode()
+    if separator != SPACES and len(given) == 1:
+        return text, given
+    delimiter = b" " if separator == SPACES else _STAND_IN
+    shortened = _shortened(text, given)
+    if b'"' in text and shortened != text:
+        # Slowly, then, so that quoted fields stay as they are.
+        ends = b"\t" * (separator == SPACES) + re.escape(given[-1:])
+        parts = re.split(rb'((?<![^ \r\n%b])(?:"[^"]*")+)' % ends, text)
+        parts[::2] = [_shortened(part, given) for part in parts[::2]]
+        shortened = bytearray().join(parts)
+    return shortened.strip(b" "), delimiter
+
+
+def _shortened(text: Any, separator: bytes) -> Any:
+    if separator != SPACES.encode():
+        return text.replace(separator, _STAND_IN)
+    text = text.replace(b"\t", b" ")
+    while b"  " in text:
+        text = text.replace(b"  ", b" ")
+    for end in (b"\n", b"\r"):
+        text = text.replace(b" " + end, end).replace(end + b" ", end)
+    return text
 
 
 def records(text: bytearray, delimiter: bytes) -> Iterator[tuple[int, int, list[str]]]:

@@ -24,6 +24,7 @@ from harness.data.reading.log import Log, check_rows, rows_after
 from harness.data.reading.names import hinted, label_position, named
 from harness.data.reading.options import ReadOptions
 from harness.data.reading.table import Table
+from harness.data.reading.turns import results_of
 from harness.data.reading.wording import counted, listed, quoted
 from harness.errors import InputError
 from harness.native import Runtime
@@ -52,9 +53,8 @@ def read_feature_table(tables: Sequence[Table], options: ReadOptions, runtime: R
     pieces, ends, skipped = [], [], 0
     for each in tables:
         positions = [position_of(name, each, "context") for name in (table.names[label], *names)]
-        for piece, lacking in each.scan(
-            positions, partial(_convert, has_classes, each.decimal, options), runtime
-        ):
+        convert = partial(_convert, has_classes, each.decimal, options)
+        for piece, lacking in results_of(each.scan(positions, convert), runtime):
             pieces.append(piece)
             skipped += lacking
         ends.append(sum(len(piece[0]) for piece in pieces))
@@ -86,9 +86,12 @@ def read_libfm_files(paths: Sequence[Path], options: ReadOptions, runtime: Runti
     cells = Cells(pa.array(labels), "label", lambda row: f"{source}, row {row + 1} of the data")
     note = f"Read as libFM, with {counted(len(features.names), 'feature')}"
     notes = [f"{note} in {counted(len(features.group_names), 'group')}."]
-    log = _log(
-        source, to_values(cells, ".", options, False), features, n_train if len(paths) > 1 else None, notes
-    )
+    values = to_values(cells, ".", options, implicit=False)
+    if (lacking := np.isnan(values)).any():
+        values, features = values[~lacking], features.take(~lacking)
+        n_train -= int(lacking[:n_train].sum())
+    log = _log(source, values, features, n_train if len(paths) > 1 else None, notes)
+    log.skipped = int(lacking.sum())
     return with_feedback(log, "the label", options)
 
 

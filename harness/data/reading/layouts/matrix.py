@@ -6,20 +6,22 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from harness.data.ratings import Catalog, Ratings
 from harness.data.reading.cells.arrays import Cells, as_array, as_text, joined, tidy
 from harness.data.reading.cells.numbering import Numbering, id_cells, row_numbers
 from harness.data.reading.feedback import to_values, with_feedback
-from harness.data.reading.layouts.matrix_shape import is_summary, shape_of
+from harness.data.reading.layouts.matrix_shape import shape_of
 from harness.data.reading.log import Log, check_rows, rows_after
-from harness.data.reading.names import named
+from harness.data.reading.names import SUMMARIES, is_summary, named
 from harness.data.reading.options import ReadOptions
 from harness.data.reading.table import Table
+from harness.data.reading.turns import results_of
 from harness.data.reading.wording import listed, quoted
 from harness.errors import InputError
-from harness.native import Runtime
+from harness.native import Runtime, count_keys
 
 #: Row numbers, column numbers and values.
 Entries = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]
@@ -60,20 +62,23 @@ def read_array(matrix: Any, options: ReadOptions) -> Log:
                 "The array has no holes, and looks like rows of user, item and rating. Make it a DataFrame, "
                 "or set `layout` to matrix."
             )
-        down, across = (side.astype(np.int32) for side in np.nonzero(is_there))
-        stored = np.asarray(matrix)[is_there]
+        down, across, stored = _entries(np.asarray(matrix), is_there)
     else:
-        entries = matrix.tocoo()
+        entries = matrix.tocoo(copy=False)
         down, across, stored = entries.row, entries.col, entries.data
     source = "the matrix"
     check_rows(max(len(stored), *matrix.shape), source)
-    cells = Cells(pa.array(stored), "values", lambda n: f"{source}, at [{down[n]}, {across[n]}]")
+    cells = Cells(as_array(stored), "values", lambda n: f"{source}, at [{down[n]}, {across[n]}]")
     values = to_values(cells, ".", options, options.feedback == "implicit")
     if isinstance(matrix, np.ndarray):
         _check_zeros(values, matrix.size, source, options)
-    kept = ~np.isnan(values)
+    if (holes := np.isnan(values)).any():
+        down, across, values = down[~holes], across[~holes], values[~holes]
     catalog = Catalog(user_ids=row_numbers(matrix.shape[0]), item_ids=row_numbers(matrix.shape[1]))
-    rows = Ratings(users=down[kept], items=across[kept], values=values[kept], catalog=catalog)
+    # Copies, as the caller may go on to change the matrix.
+    rows = Ratings(
+        users=down.astype(np.int32), items=across.astype(np.int32), values=values.copy(), catalog=catalog
+    )
     note = "Read as a matrix. Users are its rows and items its columns, numbered from 0."
     return with_feedback(
         Log(source=source, rows=rows, notes=[note]), source, options, options.feedback == "implicit"
@@ -101,7 +106,7 @@ def _read_one(
     positions = shape.ratings if shape.names is None else [shape.names, *shape.ratings]
     convert = partial(_convert, shape.names is not None, table.decimal, options)
     parts, row_names, n_rows = [], [], 0
-    for names, height, (down, across, values) in table.scan(positions, convert, runtime):
+    for names, height, (down, across, values) in results_of(table.scan(positions, convert), runtime):
         parts.append((down + np.int32(n_rows), across, values))
         row_names.append(names)
         n_rows += height
@@ -122,7 +127,7 @@ def _convert(
 ) -> tuple[Any, int, Entries]:
     names = None
     if has_names:
-        kept = ~np.array([is_summary(name) for name in as_text(piece[0].array).to_pylist()], np.bool_)
+        kept = ~_summaries(as_text(piece[0].array))
         names, *piece = piece if kept.all() else [cells.filter(kept) for cells in piece]
     height = len(piece[0].array)
     implicit = options.feedback == "implicit"
@@ -131,24 +136,35 @@ def _convert(
         grid = to_values(Cells(joined([cells.array for cells in piece]), "", str), decimal, options, implicit)
     except InputError:
         grid = np.concatenate([to_values(cells, decimal, options, implicit) for cells in piece])
-    grid = grid.reshape(len(piece), height).T
-    down, across = np.nonzero(~np.isnan(grid))
-    return (
-        None if names is None else names.array,
-        height,
-        (down.astype(np.int32), across.astype(np.int32), grid[down, across]),
-    )
+    grid = np.ascontiguousarray(grid.reshape(len(piece), height).T)
+    is_there = ~np.isnan(grid)
+    return None if names is None else names.array, height, _entries(grid, is_there)
+
+
+def _entries(grid: NDArray[Any], is_there: NDArray[np.bool_]) -> Entries:
+    """Twice as fast as `numpy.nonzero` in two dimensions."""
+    cells = np.flatnonzero(is_there)
+    down = np.repeat(np.arange(len(grid), dtype=np.int32), np.count_nonzero(is_there, axis=1))
+    return down, (cells - down * np.int64(grid.shape[1])).astype(np.int32), grid.ravel()[cells]
+
+
+def _summaries(names: Any) -> NDArray[np.bool_]:
+    # Asking about every name would take longer than reading the ratings.
+    marked = np.array(pc.match_substring_regex(names, "|".join(SUMMARIES), ignore_case=True))
+    marked[marked] = [is_summary(name) for name in names.filter(marked).to_pylist()]
+    return marked
 
 
 def _numbered(names: Cells, positions: NDArray[np.int32], numbering: Numbering) -> NDArray[np.int32]:
     """The number of each entry's row, or column. One with no name may only be empty."""
     names, unnamed = id_cells(names)
-    names.refuse(
-        unnamed & (np.bincount(positions, minlength=len(unnamed)) > 0), "is empty, but it has ratings."
-    )
-    numbers = np.zeros(np.count_nonzero(~unnamed), np.int32)
-    numbering.number(names.array.filter(~unnamed), numbers)
-    return numbers[np.cumsum(~unnamed)[positions] - 1]
+    if unnamed.any():
+        names.refuse(unnamed & (count_keys(positions, len(unnamed)) > 0), "is empty, but it has ratings.")
+    named_numbers = np.empty(np.count_nonzero(~unnamed), np.int32)
+    numbering.number(names.array.filter(~unnamed), named_numbers)
+    numbers = np.zeros(len(unnamed), np.int32)
+    numbers[~unnamed] = named_numbers
+    return numbers.take(positions)
 
 
 def _check_zeros(values: NDArray[np.float32], n_cells: int, source: str, options: ReadOptions) -> None:

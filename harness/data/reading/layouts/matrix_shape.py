@@ -3,13 +3,14 @@
 from collections import Counter
 from collections.abc import Collection
 from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from harness.data.reading.cells.numbers import filled, looks_numeric, sample_numbers
 from harness.data.reading.feedback import HIGHEST_USUAL_RATING
-from harness.data.reading.names import hinted, is_row_number, is_total, named, names_both_ids, plain
+from harness.data.reading.names import hinted, is_row_number, is_summary, named, names_both_ids
 from harness.data.reading.options import ROLES
 from harness.data.reading.table import Table
 
@@ -29,10 +30,6 @@ class Shape(NamedTuple):
     marks: tuple[str, ...]
 
 
-def is_summary(name: str) -> bool:
-    return is_total(name) or plain(name) in ("average", "mean")
-
-
 def _with_holes(table: Table, missing: Collection[str] | None) -> Table:
     """The same table, with the likely holes among its first rows emptied so that its shape shows."""
     marks = {*(missing or ()), "-", "—", "–", "?", "."}
@@ -47,9 +44,9 @@ def shape_of(table: Table, missing: Collection[str] | None) -> Shape:
     texts = [n for n, column in enumerate(table.head) if sample_numbers(column) is None]
     numeric = [n for n in range(len(table.names)) if n not in texts and not is_summary(table.names[n])]
     names = next((n for n in texts if len(set(table.head[n])) > len(table.head[n]) / 2), None)
-    if _counted_holes(table, numeric) is None and _starts_with_names(table):
+    if (marks := _counted_holes(table, numeric)) is None and _starts_with_names(table):
         names, numeric = 0, [n for n in numeric if n]
-    marks = _counted_holes(table, numeric)
+        marks = _counted_holes(table, numeric)
     counts = None if marks is None else numeric.pop(0)
     unused = sorted(set(range(len(table.names))) - {names, counts, *numeric})
     return Shape(names, counts, numeric, unused, marks or ())
@@ -62,9 +59,7 @@ def looks_like_matrix(table: Table, missing: Collection[str] | None) -> bool:
     columns, top = [table.head[n] for n in shape.ratings], [table.names[n] for n in shape.ratings]
     if len(columns) < 2 or len(shape.unused) > len(columns) / 2:
         return False
-    is_small = all(
-        abs(value) <= HIGHEST_USUAL_RATING for column in columns for value in sample_numbers(column) or ()
-    )
+    is_small = all(max(map(abs, sample_numbers(column) or [0])) <= HIGHEST_USUAL_RATING for column in columns)
     holes = [1 - len(filled(column)) / len(column) for column in columns]
     has_holes = bool(np.mean(holes) >= _FEWEST_HOLES and np.count_nonzero(holes) > 1)
     if len(table.names) > _WIDEST_ROWS_LAYOUT:
@@ -82,7 +77,7 @@ def looks_like_matrix(table: Table, missing: Collection[str] | None) -> bool:
 
 
 def _emptied(cells: list[str], marks: set[str]) -> list[str]:
-    return ["" if cell in marks else cell for cell in cells]
+    return cells if marks.isdisjoint(cells) else ["" if cell in marks else cell for cell in cells]
 
 
 def _starts_with_names(table: Table) -> bool:
@@ -100,9 +95,10 @@ def _counted_holes(table: Table, positions: list[int]) -> tuple[str, ...] | None
     """If the first of these columns counts the ratings in the others: what stands for a hole, if anything."""
     if len(positions) <= _WIDEST_ROWS_LAYOUT or len(set(counts := table.head[positions[0]])) < 2:
         return None
+    if not set(counts) <= set(map(str, range(len(positions)))):
+        return None
     rows = [filled(row) for row in zip(*(table.head[n] for n in positions[1:]), strict=True)]
-    commonest = tuple(cell for cell, _ in Counter(cell for row in rows for cell in row).most_common(1))
-    for marks in ((), commonest):
-        if [str(sum(cell not in marks for cell in row)) for row in rows] == counts:
-            return marks
-    return None
+    if [str(len(row)) for row in rows] == counts:
+        return ()
+    marks = tuple(cell for cell, _ in Counter(chain(*rows)).most_common(1))
+    return marks if marks and [str(len(row) - row.count(marks[0])) for row in rows] == counts else None

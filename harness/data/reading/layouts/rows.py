@@ -1,6 +1,6 @@
 """Tables with a rating on each row."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -30,6 +30,7 @@ from harness.data.reading.log import Growing, Log, check_rows, rows_after
 from harness.data.reading.names import is_code, is_count, is_total, named
 from harness.data.reading.options import ROLES, ReadOptions
 from harness.data.reading.table import Table
+from harness.data.reading.turns import in_turns
 from harness.data.reading.wording import counted, listed, quoted
 from harness.errors import InputError
 from harness.native import Runtime
@@ -54,7 +55,7 @@ def read_rows(tables: Sequence[Table], options: ReadOptions, runtime: Runtime) -
     table, roles = tables[0], all_roles[0]
     _check_alike(tables, all_roles)
     implicit = _is_implicit(table, roles, options)
-    formats = _date_formats(tables, all_roles, options, runtime)
+    formats = _date_formats(tables, all_roles, options)
     extras = (
         roles.context if options.context is not None or len(tables) > 1 else possible_context(table, roles)
     )
@@ -63,23 +64,28 @@ def read_rows(tables: Sequence[Table], options: ReadOptions, runtime: Runtime) -
     users, items, values = (Growing(dtype, expected) for dtype in (np.int32, np.int32, np.float32))
     times = None if roles.time is None else Growing(np.int64, expected)
     user_numbering, item_numbering = Numbering(), Numbering()
-    extra_pieces, skipped, ends = [], 0, []
+    extra_pieces, skipped, ends = [], [], []
+
+    def add_rest(batch: Batch) -> None:
+        check_rows(values.length + len(batch.users), table.source)
+        values.extend(len(batch.users))[:] = batch.values
+        if times is not None:
+            times.extend(len(batch.users))[:] = batch.times
+        extra_pieces.append(batch.extras)
+        skipped.append(batch.skipped)
+
+    stages: list[Callable[[Batch], None]] = [
+        add_rest,
+        lambda batch: user_numbering.number(batch.users, users.extend(len(batch.users))),
+        lambda batch: item_numbering.number(batch.items, items.extend(len(batch.items))),
+    ]
     for each, its, date_format in zip(tables, all_roles, formats, strict=True):
         positions = [n for n in (its.user, its.item, its.rating, its.time, its.clock) if n is not None]
         positions += (
             extras if each is table else [position_of(table.names[n], each, "context") for n in extras]
         )
         convert = partial(_convert, its, each.decimal, date_format, implicit, options)
-        for batch in each.scan(positions, convert, runtime):
-            count = len(batch.users)
-            check_rows(users.length + count, each.source)
-            user_numbering.number(batch.users, users.extend(count))
-            item_numbering.number(batch.items, items.extend(count))
-            values.extend(count)[:] = batch.values
-            if times is not None:
-                times.extend(count)[:] = batch.times
-            extra_pieces.append(batch.extras)
-            skipped += batch.skipped
+        in_turns(each.scan(positions, convert, n_ids=2), stages, runtime)
         ends.append(users.length)
 
     user_ids, user_numbers = user_numbering.finish(users.values(), f"{table.source}: the user")
@@ -96,7 +102,7 @@ def read_rows(tables: Sequence[Table], options: ReadOptions, runtime: Runtime) -
         catalog=Catalog(user_ids=user_ids, item_ids=item_ids),
     )
     is_test = rows_after(ends[0], len(rows)) if len(tables) > 1 else None
-    log = Log(source=table.source, rows=rows, is_test=is_test, skipped=skipped, notes=notes)
+    log = Log(source=table.source, rows=rows, is_test=is_test, skipped=sum(skipped), notes=notes)
     log = with_feedback(log, f"column {quoted(table.names[roles.rating or 0])}", options, implicit)
     columns = {table.names[n]: joined(pieces) for n, *pieces in zip(extras, *extra_pieces, strict=True)}
     return _with_context(log, columns, table, roles, options, runtime)
@@ -137,9 +143,9 @@ def _convert(
 def _totals(ids: Cells) -> NDArray[np.bool_]:
     """Marks a row at the foot of a sheet whose id is "Total", if no other row has that id."""
     marked = np.zeros(len(ids.array), np.bool_)
-    for row in range(max(len(marked) - _FOOT_ROWS, 0), len(marked)):
-        name = ids.array[row]
-        marked[row] = is_total(name.as_py()) and pc.equal(ids.array, name).true_count == 1
+    for row in range(len(marked))[-_FOOT_ROWS:] if ids.ends_table else ():
+        name = str(ids.array[row].as_py())
+        marked[row] = is_total(name) and pc.equal(ids.array, name).true_count == 1
     return marked
 
 
@@ -178,7 +184,7 @@ def _is_implicit(table: Table, roles: Roles, options: ReadOptions) -> bool:
 
 
 def _date_formats(
-    tables: Sequence[Table], all_roles: Sequence[Roles], options: ReadOptions, runtime: Runtime
+    tables: Sequence[Table], all_roles: Sequence[Roles], options: ReadOptions
 ) -> list[str | None]:
     """For each table. One date that shows the order of day and month settles it for every file."""
     timed = [
@@ -187,7 +193,7 @@ def _date_formats(
     if options.date_format or not timed:
         return [options.date_format] * len(tables)
     if any(has_year_last(table.head[time]) for table, time in timed):
-        pieces = (cells for table, time in timed for (cells,) in table.scan([time], list, runtime))
+        pieces = (task()[0] for table, time in timed for task in table.scan([time], list))
         return [order_shown(pieces)] * len(tables)
     guesses = [guess_format(table.head[time], table.headed) for table, time in timed]
     # Small numbers that count steps may, in one file alone, look like years or a spreadsheet's days.
@@ -240,4 +246,4 @@ def _with_context(
         notes.append(f"Context: {described(features)}.{why}")
     if unused := [table.names[n] for n in roles.unused if table.names[n] not in columns]:
         notes.append(f"Columns not used: {listed(unused)}. Set `context` to give some to models.")
-    return replace(log, rows=replace(log.rows, features=features), notes=notes)
+    return replace(log, rows=replace(log.rows, features=features) if features else log.rows, notes=notes)
