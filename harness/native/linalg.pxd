@@ -12,20 +12,7 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from harness.native.vector cimport LANES, dot, own_row
-
-cdef extern from *:
-    """
-    /* In C for the pragma. Without it GCC unrolls first, and then keeps running sums as scalars. */
-    static inline void harness_add_lanes(float* __restrict y, const float* x, float gain) {
-    #if defined(__GNUC__) && !defined(__clang__)
-      #pragma GCC unroll 4
-    #endif
-      for (int lane = 0; lane < 16; lane++) y[lane] += gain * x[lane];
-    }
-    """
-    # y += gain * x, over LANES values. A local y stays in registers.
-    void add_lanes "harness_add_lanes"(float* y, const float* x, float gain) noexcept nogil
+from harness.native.vector cimport LANES, add_scaled, copy_scaled, dot, own_row
 
 cdef enum:
     # Matrix rows worked on together. STRIP by LANES sums fit in the registers of AVX2.
@@ -49,14 +36,14 @@ cdef inline void add_tile(
         first[lane] = second[lane] = third[lane] = fourth[lane] = 0
     for n in range(count):
         a, b = left + n * width, right + n * width
-        add_lanes(first, b, a[0])
-        add_lanes(second, b, a[1])
-        add_lanes(third, b, a[2])
-        add_lanes(fourth, b, a[3])
-    add_lanes(tile, first, sign)
-    add_lanes(tile + width, second, sign)
-    add_lanes(tile + 2 * width, third, sign)
-    add_lanes(tile + 3 * width, fourth, sign)
+        add_scaled(first, b, a[0], LANES)
+        add_scaled(second, b, a[1], LANES)
+        add_scaled(third, b, a[2], LANES)
+        add_scaled(fourth, b, a[3], LANES)
+    add_scaled(tile, first, sign, LANES)
+    add_scaled(tile + width, second, sign, LANES)
+    add_scaled(tile + 2 * width, third, sign, LANES)
+    add_scaled(tile + 3 * width, fourth, sign, LANES)
 
 
 cdef inline void add_normal_equations(
@@ -85,21 +72,14 @@ cdef inline void add_normal_equations(
             for lane in range(LANES):
                 sums[lane] = 0
             for n in range(length):
-                add_lanes(sums, plain + n * width + chunk * LANES, targets[first + n])
-            add_lanes(rhs + chunk * LANES, sums, 1)
+                add_scaled(sums, plain + n * width + chunk * LANES, targets[first + n], LANES)
+            add_scaled(rhs + chunk * LANES, sums, 1, LANES)
             for strip in range((min(size, (chunk + 1) * LANES) + STRIP - 1) // STRIP):
                 add_tile(
                     gram + strip * STRIP * width + chunk * LANES, 1, plain + strip * STRIP,
                     weighted + chunk * LANES, length, width,
                 )
         first += length
-
-
-cdef inline void copy_scaled(own_row y, const float* x, float gain, Py_ssize_t width) noexcept nogil:
-    cdef Py_ssize_t chunk, lane
-    for chunk in range(width // LANES):
-        for lane in range(LANES):
-            y[chunk * LANES + lane] = gain * x[chunk * LANES + lane]
 
 
 cdef inline void cholesky(float* matrix, Py_ssize_t size, Py_ssize_t width) noexcept nogil:

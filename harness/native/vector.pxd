@@ -1,36 +1,51 @@
 # Arithmetic on float32 rows whose width is a multiple of LANES (see `padded_rows`).
 #
-# Every loop runs over a fixed number of lanes, and sums fold in a fixed order. Compilers turn that into
-# vector instructions, and each instruction set gives the same bits.
+# Sums run over a fixed number of lanes, and fold in a fixed order. Compilers turn that into vector
+# instructions, and each instruction set gives the same bits.
 
 cdef extern from *:
     """
-    #if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-      #define HARNESS_HOT __attribute__((target_clones("default", "avx2", "avx512f"), flatten))
-    #elif defined(__x86_64__) && defined(__GLIBC__) && __clang_major__ >= 14
-      #define HARNESS_HOT __attribute__((target_clones("default", "avx2", "avx512f")))
+    #if defined(__x86_64__) && defined(__GLIBC__) && (!defined(__clang__) || __clang_major__ >= 14)
+      #define HARNESS_CLONES __attribute__((target_clones("default", "avx2", "avx512f")))
+    #else
+      #define HARNESS_CLONES
+    #endif
+    /* What a kernel calls gets the kernel's instruction set only if it is inlined. */
+    #if defined(__clang__)
+      #undef CYTHON_INLINE
+      #define CYTHON_INLINE __inline__ __attribute__((always_inline, unused))
+      #define HARNESS_HOT HARNESS_CLONES
+    #elif defined(__GNUC__)
+      #define HARNESS_HOT HARNESS_CLONES __attribute__((flatten))
     #else
       #define HARNESS_HOT
     #endif
     #if defined(__GNUC__)
-      #define HARNESS_PREFETCH(address) __builtin_prefetch(address)
+      /* Without the asm, GCC drops calls to a function that does nothing but prefetch. */
+      #define HARNESS_PREFETCH(address) ({ __builtin_prefetch(address); __asm__ volatile(""); })
+      /* In C because GCC turns a plain loop over so few lanes into fifteen scalar additions. */
+      typedef float harness_quad __attribute__((vector_size(16), aligned(4), may_alias));
+      static CYTHON_INLINE void harness_fold_to_four(const float* x, float* four) {
+        const harness_quad* q = (const harness_quad*)x;
+        *(harness_quad*)four = (q[0] + q[2]) + (q[1] + q[3]);
+      }
+      static CYTHON_INLINE float harness_fold(const float* x) {
+        harness_quad four;
+        harness_fold_to_four(x, (float*)&four);
+        four += (harness_quad){four[2], four[3], four[2], four[3]};
+        return four[0] + four[1];
+      }
     #else
       #define HARNESS_PREFETCH(address) ((void)0)
+      static CYTHON_INLINE void harness_fold_to_four(const float* x, float* four) {
+        for (int n = 0; n < 4; n++) four[n] = (x[n] + x[n + 8]) + (x[n + 4] + x[n + 12]);
+      }
+      static CYTHON_INLINE float harness_fold(const float* x) {
+        float four[4];
+        harness_fold_to_four(x, four);
+        return (four[0] + four[2]) + (four[1] + four[3]);
+      }
     #endif
-    /* In C because GCC turns a plain loop over so few lanes into fifteen scalar additions. */
-    static inline float harness_fold(const float* x) {
-    #if defined(__GNUC__)
-      typedef float quad __attribute__((vector_size(16), aligned(4), may_alias));
-      const quad* q = (const quad*)x;
-      quad four = (q[0] + q[2]) + (q[1] + q[3]);
-      four += (quad){four[2], four[3], four[2], four[3]};
-      return four[0] + four[1];
-    #else
-      float four[4];
-      for (int n = 0; n < 4; n++) four[n] = (x[n] + x[n + 8]) + (x[n + 4] + x[n + 12]);
-      return (four[0] + four[2]) + (four[1] + four[3]);
-    #endif
-    }
     """
     # A kernel that returns `hot` is compiled once per instruction set, and the loader picks one.
     ctypedef void hot "HARNESS_HOT void"
@@ -41,6 +56,8 @@ cdef extern from *:
     bint unlikely(bint condition) noexcept nogil
     # The sum of LANES partial sums.
     float fold "harness_fold"(const float* lanes) noexcept nogil
+    # The first half of that. The rest is cheaper for many sums at once.
+    void fold_to_four "harness_fold_to_four"(const float* lanes, float* four) noexcept nogil
 
 cdef enum:
     LANES = 16
@@ -48,43 +65,70 @@ cdef enum:
     AHEAD = 6
 
 
-cdef inline float dot(const float* a, const float* b, Py_ssize_t width) noexcept nogil:
-    cdef float lanes[LANES]
-    cdef Py_ssize_t chunk, lane
+cdef inline Py_ssize_t whole(Py_ssize_t width) noexcept nogil:
+    """The width, in a form which tells the compiler that a loop over it leaves no remainder."""
+    return width & -<Py_ssize_t>LANES
+
+
+cdef inline void dot_in_lanes(own_row lanes, const float* a, const float* b, Py_ssize_t width) noexcept nogil:
+    """LANES numbers that add up to a·b."""
+    cdef Py_ssize_t lane, _
     for lane in range(LANES):
         # Unlike 0, this changes no number, so the compiler drops the first addition.
         lanes[lane] = -0.0
-    for chunk in range(width // LANES):
-        for lane in range(LANES):
-            lanes[lane] += a[chunk * LANES + lane] * b[chunk * LANES + lane]
+    for _ in range(width // LANES):
+        add_product(lanes, a, b, 1, LANES)
+        a += LANES
+        b += LANES
+
+
+cdef inline float dot(const float* a, const float* b, Py_ssize_t width) noexcept nogil:
+    cdef float lanes[LANES]
+    dot_in_lanes(lanes, a, b, width)
     return fold(lanes)
+
+
+cdef inline void clear(float* y, Py_ssize_t width) noexcept nogil:
+    cdef Py_ssize_t f
+    for f in range(whole(width)):
+        y[f] = 0
+
+
+cdef inline void copy_scaled(own_row y, const float* x, float gain, Py_ssize_t width) noexcept nogil:
+    """y = gain * x"""
+    cdef Py_ssize_t f
+    for f in range(whole(width)):
+        y[f] = gain * x[f]
 
 
 cdef inline void blend(own_row y, float keep, const float* x, float gain, Py_ssize_t width) noexcept nogil:
     """y = keep * y + gain * x"""
-    cdef Py_ssize_t chunk, lane
-    for chunk in range(width // LANES):
-        for lane in range(LANES):
-            y[chunk * LANES + lane] = keep * y[chunk * LANES + lane] + gain * x[chunk * LANES + lane]
+    cdef Py_ssize_t f
+    for f in range(whole(width)):
+        y[f] = keep * y[f] + gain * x[f]
 
 
 cdef inline void add_scaled(own_row y, const float* x, float gain, Py_ssize_t width) noexcept nogil:
-    """y += gain * x"""
+    """y += gain * x. A local y of LANES values stays in registers."""
     blend(y, 1, x, gain, width)
+
+
+cdef inline void add_product(
+    own_row y, const float* a, const float* b, float gain, Py_ssize_t width
+) noexcept nogil:
+    """y += gain * a * b"""
+    cdef Py_ssize_t f
+    for f in range(whole(width)):
+        y[f] += gain * a[f] * b[f]
 
 
 cdef inline void blend_pair(
     own_row p, float keep_p, own_row q, float keep_q, float gain, Py_ssize_t width
 ) noexcept nogil:
-    """p, q = keep_p * p + gain * q, keep_q * q + gain * p: one SGD step, from the old values."""
-    cdef Py_ssize_t chunk, lane
-    cdef float old_p, old_q
-    for chunk in range(width // LANES):
-        for lane in range(LANES):
-            old_p = p[chunk * LANES + lane]
-            old_q = q[chunk * LANES + lane]
-            p[chunk * LANES + lane] = keep_p * old_p + gain * old_q
-            q[chunk * LANES + lane] = keep_q * old_q + gain * old_p
+    """p, q = keep_p * p + gain * q, keep_q * q + gain * p: one SGD step. It takes any width."""
+    cdef Py_ssize_t f
+    for f in range(width):
+        p[f], q[f] = keep_p * p[f] + gain * q[f], keep_q * q[f] + gain * p[f]
 
 
 cdef inline void prefetch_row(const float* row, Py_ssize_t width) noexcept nogil:

@@ -12,23 +12,9 @@
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from harness.native.linalg cimport add_lanes
-from harness.native.vector cimport LANES, dot, fold, own_row, prefetch_row
-
-cdef extern from *:
-    """
-    /* The first half of harness_fold, and in C for the same reason. */
-    static inline void harness_fold_to_four(const float* x, float* four) {
-    #if defined(__GNUC__)
-      typedef float quad __attribute__((vector_size(16), aligned(4)));
-      const quad* q = (const quad*)x;
-      *(quad*)four = (q[0] + q[2]) + (q[1] + q[3]);
-    #else
-      for (int n = 0; n < 4; n++) four[n] = (x[n] + x[n + 8]) + (x[n + 4] + x[n + 12]);
-    #endif
-    }
-    """
-    void fold_to_four "harness_fold_to_four"(const float* lanes, float* four) noexcept nogil
+from harness.native.vector cimport (
+    LANES, add_product, add_scaled, dot, dot_in_lanes, fold, fold_to_four, own_row, prefetch_row,
+)
 
 cdef enum:
     # Ratings whose rows stay in the first-level cache between being scored and being added up.
@@ -106,8 +92,8 @@ cdef inline float evaluate(
             errors[n] = weights[first + n] * score - targets[first + n]
             terms[n] = (errors[n] - targets[first + n]) * score
         for chunk in range(chunks):
-            add_lanes(error_sums, errors + chunk * LANES, 1)
-            add_lanes(values, terms + chunk * LANES, 1)
+            add_scaled(error_sums, errors + chunk * LANES, 1, LANES)
+            add_scaled(values, terms + chunk * LANES, 1, LANES)
         if whole:
             add_rows(slope, problem.rows, others, errors, length, width)
         first += length
@@ -118,12 +104,7 @@ cdef inline float evaluate(
 cdef inline void dot_in_quarters(const float* a, const float* b, float* out, Py_ssize_t width) noexcept nogil:
     """Four numbers that add up to a·b. The last additions are cheaper for many products at once."""
     cdef float lanes[LANES]
-    cdef Py_ssize_t chunk, lane
-    for lane in range(LANES):
-        lanes[lane] = a[lane] * b[lane]
-    for chunk in range(1, width // LANES):
-        for lane in range(LANES):
-            lanes[lane] += a[chunk * LANES + lane] * b[chunk * LANES + lane]
+    dot_in_lanes(lanes, a, b, width)
     fold_to_four(lanes, out)
 
 
@@ -145,22 +126,14 @@ cdef inline void add_symmetric(own_row y, const float* g, const float* v, Py_ssi
                     v[n] * a[f + lane] + v[n + 1] * a[width + f + lane]
                     + v[n + 2] * a[2 * width + f + lane] + v[n + 3] * a[3 * width + f + lane]
                 )
-            add_lanes(y + f, down, 1)
+            add_scaled(y + f, down, 1, LANES)
             if f > n:
-                add_products(across, a + f, v + f)
-                add_products(across + LANES, a + width + f, v + f)
-                add_products(across + 2 * LANES, a + 2 * width + f, v + f)
-                add_products(across + 3 * LANES, a + 3 * width + f, v + f)
+                add_product(across, a + f, v + f, 1, LANES)
+                add_product(across + LANES, a + width + f, v + f, 1, LANES)
+                add_product(across + 2 * LANES, a + 2 * width + f, v + f, 1, LANES)
+                add_product(across + 3 * LANES, a + 3 * width + f, v + f, 1, LANES)
         for lane in range(4):
             y[n + lane] += fold(across + lane * LANES)
-
-
-cdef inline void add_products(float* sums, const float* a, const float* b) noexcept nogil:
-    cdef float products[LANES]
-    cdef Py_ssize_t lane
-    for lane in range(LANES):
-        products[lane] = a[lane] * b[lane]
-    add_lanes(sums, products, 1)
 
 
 cdef inline void add_rows(
@@ -182,7 +155,7 @@ cdef inline void add_rows(
             for lane in range(LANES):
                 f = chunk * LANES + lane
                 sums[lane] = gains[n] * a[f] + gains[n + 1] * b[f] + gains[n + 2] * c[f] + gains[n + 3] * d[f]
-            add_lanes(y + chunk * LANES, sums, 1)
+            add_scaled(y + chunk * LANES, sums, 1, LANES)
     for n in range(count // 4 * 4, count):
         for chunk in range(width // LANES):
-            add_lanes(y + chunk * LANES, rows + indexes[n] * width + chunk * LANES, gains[n])
+            add_scaled(y + chunk * LANES, rows + indexes[n] * width + chunk * LANES, gains[n], LANES)

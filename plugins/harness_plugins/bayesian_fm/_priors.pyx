@@ -2,8 +2,7 @@
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
 
-from harness.native.linalg cimport add_lanes
-from harness.native.vector cimport LANES, hot
+from harness.native.vector cimport LANES, add_scaled, hot
 from harness_plugins.bayesian_fm.draws cimport scalar_step
 from harness_plugins.bayesian_fm.normal cimport fill_normal
 
@@ -41,10 +40,10 @@ cdef inline void draw_weight(const Regression* m, Py_ssize_t feature, const floa
         even[lane] = odd[lane] = 0
     for pair in range((stop - first) // 2):
         entry = first + 2 * pair
-        add_lanes(even, deviation_of(m, entry), m.amounts[entry])
-        add_lanes(odd, deviation_of(m, entry + 1), m.amounts[entry + 1])
+        add_scaled(even, deviation_of(m, entry), m.amounts[entry], LANES)
+        add_scaled(odd, deviation_of(m, entry + 1), m.amounts[entry + 1], LANES)
     if (stop - first) % 2:
-        add_lanes(even, deviation_of(m, stop - 1), m.amounts[stop - 1])
+        add_scaled(even, deviation_of(m, stop - 1), m.amounts[stop - 1], LANES)
     for lane in range(LANES):
         step[lane] = scalar_step(
             m.precision[lane] * (even[lane] + odd[lane]) - shrinkage[lane] * weight[lane],
@@ -52,9 +51,9 @@ cdef inline void draw_weight(const Regression* m, Py_ssize_t feature, const floa
             normals[lane],
             m.overshoot,
         )
-    add_lanes(weight, step, 1)
+    add_scaled(weight, step, 1, LANES)
     for entry in range(first, stop):
-        add_lanes(deviation_of(m, entry), step, -m.amounts[entry])
+        add_scaled(deviation_of(m, entry), step, -m.amounts[entry], LANES)
 
 
 cdef hot draw_in_turn(Regression regression, Py_ssize_t n_features, uint64_t state) noexcept nogil:

@@ -2,20 +2,22 @@
 # memory, so threads take them in any order and the result is the same.
 
 from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.string cimport memset
 
 from harness.native.random cimport stream
 from harness.native.turns cimport take_ticket, wait_for
-from harness.native.vector cimport LANES, hot, prefetch_row
-from harness_plugins.fm.lanes cimport add, clear
+from harness.native.vector cimport LANES, add_scaled, clear, hot, prefetch_row
 from harness_plugins.fm.losses cimport BPR, LOGISTIC, SQUARED
 from harness_plugins.fm.profiles cimport (
     Shape, factors_length, item_shape, profile_length, retract, table_of,
 )
 from harness_plugins.fm.state cimport (
     Block, Pending, Scalars, Side, State, Tally, Weights, extend_by_id, extend_by_row, retract_row,
-    take_damped_step,
+    stays_cached, take_damped_step,
 )
 from harness_plugins.fm.visits cimport SCRATCH, Slot, prefetch_visit, visit
+
+import numpy as np
 
 
 cpdef enum Phase:
@@ -27,9 +29,6 @@ cpdef enum Phase:
 
 
 SCRATCH_PROFILES = SCRATCH
-
-cdef enum:
-    CACHED_FLOATS = 1 << 17
 
 
 cdef struct Task:
@@ -52,7 +51,7 @@ cdef inline Tally collect(
         if sums.tallies[entry].rows:
             total.pull += sums.tallies[entry].pull
             total.rows += sums.tallies[entry].rows
-            add(pull, sums.pulls + entry * length, 1, length)
+            add_scaled(pull, sums.pulls + entry * length, 1, length)
     return total
 
 
@@ -66,10 +65,11 @@ cdef inline void empty(const Pending* sums, Py_ssize_t slot, Py_ssize_t length) 
 
 cdef inline void make_visits(const State* s, Shape shape, Slot* slot, Task task) noexcept nogil:
     cdef Py_ssize_t n, item_floats = s.items.count * profile_length(shape)
-    # Other cores had this memory last. Fetching it in order is far cheaper than missing it row by row.
-    empty(&s.item_sums, slot.number, profile_length(shape))
     empty(&s.shared_sums, slot.number, factors_length(shape))
-    if item_floats <= CACHED_FLOATS:
+    memset(s.item_sums.tallies + slot.number * s.items.count, 0, s.items.count * sizeof(Tally))
+    if stays_cached(s, profile_length(shape)):
+        # Other cores had this memory last. Fetching it in order is far cheaper than missing it row by row.
+        clear(s.item_sums.pulls + slot.number * item_floats, item_floats)
         prefetch_row(s.items.profiles, item_floats)
     for n in range(task.start, task.stop):
         if n + 1 < task.stop:
@@ -79,6 +79,9 @@ cdef inline void make_visits(const State* s, Shape shape, Slot* slot, Task task)
 
 cdef inline void sum_profile(const State* s, Shape shape, const Side* side, Py_ssize_t n) noexcept nogil:
     cdef float* profile = side.profiles + n * profile_length(shape)
+    if side.plain:
+        side.biases[n] = side.ids.scalars[n].weight
+        return
     clear(profile, profile_length(shape))
     side.biases[n] = extend_by_row(s, shape, &side.block, n, profile)
     side.biases[n] += extend_by_id(shape, side, n, profile)
@@ -92,7 +95,9 @@ cdef inline void step_item(const State* s, Shape shape, const Slot* slot, Py_ssi
     cdef Tally tally = collect(s, &s.item_sums, item, pull, profile_length(shape))
     if not tally.rows:
         return
-    if s.items.ids.count:
+    if s.items.plain:
+        take_damped_step(&s.items.ids, item, pull, tally, s.step, length)
+    elif s.items.ids.count:
         clear(gradient, length)
         retract(shape, profile, pull, tally.pull, 1, s.items.ids.factors + item * length, gradient)
         take_damped_step(&s.items.ids, item, gradient, tally, s.step, length)
@@ -155,7 +160,10 @@ cdef Pending pending_of(sums):
 
 cdef Side side_of(side):
     cdef Block block = Block(table_of(side.table), side.first)
-    return Side(len(side.biases), weights_of(side.ids), block, floats(side.profiles), floats(side.biases))
+    cdef bint plain = side.profiles is side.ids.factors
+    return Side(
+        len(side.biases), weights_of(side.ids), block, floats(side.profiles), floats(side.biases), plain
+    )
 
 
 cdef class Kernel:
@@ -164,7 +172,7 @@ cdef class Kernel:
     cdef State state
     cdef Shape shape
     cdef float[:, ::1] scratch
-    cdef int32_t[:, ::1] seen_by
+    cdef int32_t[:, ::1] seen_by, unseen
     cdef const int32_t[::1] visits
 
     def __init__(self, descent):
@@ -172,7 +180,8 @@ cdef class Kernel:
         cdef const int64_t[::1] starts = rows.starts
         cdef const float[::1] values = rows.values
         self.shape = Shape(descent.width, descent.settings.order, False)
-        self.scratch, self.seen_by, self.visits = descent.scratch, descent.seen_by, descent.schedule.visits
+        self.scratch, self.visits = descent.scratch, descent.schedule.visits
+        self.seen_by, self.unseen = np.zeros((2, len(self.scratch), len(descent.items.biases)), np.int32)
         self.state = State(
             loss={"squared": SQUARED, "logistic": LOGISTIC, "bpr": BPR}[descent.settings.loss],
             step=0,
@@ -211,7 +220,8 @@ cdef class Kernel:
             while ticket < tasks.shape[0]:
                 number = ticket % state.n_slots
                 slot = Slot(
-                    number, stream(seed, ticket), &self.scratch[number, 0], &self.seen_by[number, 0], 0
+                    number, stream(seed, ticket), &self.scratch[number, 0], &self.seen_by[number, 0],
+                    &self.unseen[number, 0], 0,
                 )
                 task = Task(<Phase>tasks[ticket, 0], tasks[ticket, 1], tasks[ticket, 2], &self.visits[0])
                 wait_for(&turns[1], ticket - number)

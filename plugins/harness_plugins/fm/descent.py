@@ -27,6 +27,7 @@ class Side(NamedTuple):
     table: harness.Features
     #: Where the table's features begin among the shared weights.
     first: int
+    #: Where they would only copy the ids' factors, they are that same array.
     profiles: NDArray[np.float32]
     biases: NDArray[np.float32]
 
@@ -76,7 +77,7 @@ class Descent:
         self.item_sums = _pending(n_slots, sizes.items, self.length)
         self.shared_sums = _pending(n_slots, sizes.shared, self.shared.factors.shape[1])
         self.scratch = padded_rows(n_slots, _descent.SCRATCH_PROFILES * self.length + _PAGE)
-        self.seen_by = np.zeros((n_slots, sizes.items), np.int32)
+        self._scaled_items = self.items.profiles if self.unit == 1 else padded_rows(sizes.items, self.length)
         self._kernel = _descent.Kernel(self)
         self._run(self.schedule.opening(sizes.items), step=0)
 
@@ -104,8 +105,10 @@ class Descent:
         self, side: Literal["user", "item"], counts: NDArray[np.int64], table: harness.Features, first: int
     ) -> Side:
         usage = Usage.of_ids(counts if side in self.design.blocks else counts[:0])
-        profiles, biases = padded_rows(len(table), self.length), np.zeros(len(table), np.float32)
-        return Side(self.settings.start(usage, side, self.runtime), table, first, profiles, biases)
+        ids = self.settings.start(usage, side, self.runtime)
+        plain = side in self.design.blocks and self.settings.order == 2 and not len(table.columns)
+        profiles = ids.factors if plain else padded_rows(len(table), self.length)
+        return Side(ids, table, first, profiles, np.zeros(len(table), np.float32))
 
     def _run(self, tasks: NDArray[np.int64], step: float) -> float:
         turns, losses = np.zeros(2, np.int64), np.zeros(self.schedule.n_slots)
@@ -120,12 +123,14 @@ class Descent:
     def model(self, loss: float) -> FMModel:
         unit = np.float32(self.unit)
         parts = (self.users.ids, self.items.ids, self.shared)
+        if self.unit != 1:
+            np.multiply(self.items.profiles, unit, self._scaled_items)
         return FMModel(
             mean=self.centre + self.unit * float(self.shared.scalars["weight"][-1]),
             user_biases=unit * self.users.biases,
             item_biases=unit * self.items.biases,
             user_factors=self.users.profiles,
-            item_factors=unit * self.items.profiles,
+            item_factors=self._scaled_items,
             factors=self.length,
             loss=loss,
             objective=self.settings.loss,

@@ -1,6 +1,6 @@
 # The losses of a batch of rows. Unlike exp and log, plain arithmetic vectorises and rounds alike everywhere.
 
-from harness_plugins.fm.lanes cimport add, add_product, clear
+from harness.native.vector cimport add_product, add_scaled, clear
 
 cdef enum:
     # Rows that are scored together, between two steps of their user. It equals LANES.
@@ -29,7 +29,7 @@ cdef inline void open_batch(Batch* batch, int count) noexcept nogil:
 
 
 cdef inline void judge_squared(Batch* batch) noexcept nogil:
-    add(batch.scores, batch.targets, -1, BATCH)
+    add_scaled(batch.scores, batch.targets, -1, BATCH)
     clear(batch.errors, BATCH)
     add_product(batch.errors, batch.live, batch.scores, -1, BATCH)
     add_product(batch.losses, batch.errors, batch.errors, 1, BATCH)

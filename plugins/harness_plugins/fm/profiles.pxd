@@ -7,7 +7,7 @@
 
 from libc.stdint cimport int32_t, int64_t
 
-from harness_plugins.fm.lanes cimport add, add_product, inner
+from harness.native.vector cimport add_product, add_scaled, dot
 
 
 cdef struct Shape:
@@ -56,10 +56,10 @@ cdef inline float extend(
     cdef const float* v
     for m in range(2, shape.order + 1):
         v = factors + (m - 2) * width
-        weight += inner(v, level(shape, profile, m, m - 1), width)
+        weight += dot(v, level(shape, profile, m, m - 1), width)
         for t in range(m - 1, 1, -1):
             add_product(level(shape, profile, m, t), v, level(shape, profile, m, t - 1), x, width)
-        add(level(shape, profile, m, 1), v, x, width)
+        add_scaled(level(shape, profile, m, 1), v, x, width)
     return x * weight
 
 
@@ -77,12 +77,12 @@ cdef inline void retract(
     cdef float* below
     for m in range(2, shape.order + 1):
         v, gradient = factors + (m - 2) * width, out + (m - 2) * width
-        add(level(shape, profile, m, 1), v, -x, width)
-        add(gradient, level(shape, pull, m, 1), x, width)
+        add_scaled(level(shape, profile, m, 1), v, -x, width)
+        add_scaled(gradient, level(shape, pull, m, 1), x, width)
         for t in range(2, m):
             below = level(shape, profile, m, t - 1)
             add_product(level(shape, profile, m, t), v, below, -x, width)
             add_product(gradient, level(shape, pull, m, t), below, x, width)
             add_product(level(shape, pull, m, t - 1), v, level(shape, pull, m, t), x, width)
-        add(gradient, level(shape, profile, m, m - 1), x * bias_pull, width)
-        add(level(shape, pull, m, m - 1), v, x * bias_pull, width)
+        add_scaled(gradient, level(shape, profile, m, m - 1), x * bias_pull, width)
+        add_scaled(level(shape, pull, m, m - 1), v, x * bias_pull, width)

@@ -3,9 +3,12 @@
 from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, int64_t
 
-from harness_plugins.fm.lanes cimport inner, mix
+from harness.native.vector cimport blend, dot
 from harness_plugins.fm.losses cimport Loss
 from harness_plugins.fm.profiles cimport Shape, Table, extend, factors_length, retract
+
+cdef enum:
+    CACHED_FLOATS = 1 << 17
 
 
 # What governs the steps of a weight, or of a feature's factors.
@@ -59,6 +62,8 @@ cdef struct Side:
     Block block
     float* profiles
     float* biases
+    # True if the profiles are the ids' factors themselves.
+    bint plain
 
 
 cdef struct State:
@@ -85,6 +90,11 @@ cdef struct State:
     # The items that BPR may draw.
     const int32_t* rivals
     Py_ssize_t n_rivals
+
+
+cdef inline bint stays_cached(const State* s, Py_ssize_t length) noexcept nogil:
+    """Whether a row of this length for each item fits a core's own cache."""
+    return s.items.count * length <= CACHED_FLOATS
 
 
 cdef inline float extend_by_row(
@@ -147,7 +157,7 @@ cdef inline void take_step(
     own.weight = (own.weight + stride * tally.pull) * kept(&own.of_weight, stride, tally.rows)
     stride = shortened(&own.of_factors, step, tally.rows)
     cdef float keep = kept(&own.of_factors, stride, tally.rows)
-    mix(weights.factors + n * length, keep, pull, keep * stride, length)
+    blend(weights.factors + n * length, keep, pull, keep * stride, length)
 
 
 cdef inline void take_damped_step(
@@ -156,5 +166,5 @@ cdef inline void take_damped_step(
     cdef Scalars* own = weights.scalars + n
     cdef float zero = 0
     own.of_weight.squares += max(zero, tally.pull * tally.pull - own.of_weight.allowance * tally.rows)
-    own.of_factors.squares += max(zero, inner(pull, pull, length) - own.of_factors.allowance * tally.rows)
+    own.of_factors.squares += max(zero, dot(pull, pull, length) - own.of_factors.allowance * tally.rows)
     take_step(weights, n, pull, tally, step, length)

@@ -3,16 +3,20 @@
 from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from harness.native.random cimport next_below
-from harness.native.vector cimport LANES, fold, prefetch, prefetch_row
-from harness_plugins.fm.lanes cimport PACK, ZEROS, add, assign, clear, inner, pack
+from harness.native.vector cimport (
+    LANES, add_scaled, blend, clear, copy_scaled, dot, fold, prefetch, prefetch_row,
+)
 from harness_plugins.fm.losses cimport BATCH, BPR, SQUARED, Batch, judge_logistic, judge_squared, open_batch
 from harness_plugins.fm.profiles cimport Shape, factors_length, profile_length, retract
-from harness_plugins.fm.state cimport State, Tally, extend_by_id, extend_by_row, retract_row, take_step
+from harness_plugins.fm.state cimport (
+    State, Tally, extend_by_id, extend_by_row, retract_row, stays_cached, take_step,
+)
 
 cdef enum:
     # The profiles of working space that a slot needs: those of a Visit.
     SCRATCH = 5 + BATCH
-    MOST_DRAWS = 16
+    # A user with one in this many of the items would waste too many draws on them.
+    MANY = 4
     MOST_LINES = 16
 
 
@@ -22,6 +26,7 @@ cdef struct Slot:
     float* scratch
     # For each item, the last visit of this slot that had it, plus 1.
     int32_t* seen_by
+    int32_t* unseen
     double loss
 
 
@@ -46,19 +51,43 @@ cdef struct Rows:
     int32_t numbers[BATCH]
 
 
+cdef inline Py_ssize_t list_rivals(const State* s, Slot* slot, int32_t number) noexcept nogil:
+    """Marks the visit's items. If they are many, lists the others and returns their number, or else -1."""
+    cdef Py_ssize_t n, count = 0
+    for n in range(s.starts[number], s.starts[number + 1]):
+        slot.seen_by[s.row_items[n]] = number + 1
+    if MANY * (s.starts[number + 1] - s.starts[number]) < s.n_rivals:
+        return -1
+    for n in range(s.n_rivals):
+        slot.unseen[count] = s.rivals[n]
+        count += slot.seen_by[s.rivals[n]] != number + 1
+    return count
+
+
 cdef inline void draw_rivals(
-    const State* s, Slot* slot, int32_t mark, Rows* rows, Batch* batch
+    const State* s, Slot* slot, int32_t number, Py_ssize_t listed, Rows* rows, Batch* batch
 ) noexcept nogil:
-    """Items that the user does not have. A row is left out if the user seems to have them all."""
-    cdef Py_ssize_t n
-    for n in range(rows.count):
-        for _ in range(MOST_DRAWS):
+    """Items that the user does not have. The rows of a user who has them all are left out."""
+    cdef Py_ssize_t n = 0
+    if listed < 0:
+        while n < rows.count:
             rows.rivals[n] = s.rivals[next_below(&slot.random, <uint32_t>s.n_rivals)]
-            if slot.seen_by[rows.rivals[n]] != mark:
-                break
-        else:
-            batch.live[n] = 0
+            n += slot.seen_by[rows.rivals[n]] != number + 1
+    else:
+        for n in range(rows.count):
+            rows.rivals[n] = slot.unseen[next_below(&slot.random, <uint32_t>listed)]
+    open_batch(batch, rows.count if listed else 0)
+    for n in range(BATCH):
         batch.targets[n] = 1
+
+
+cdef inline void fetch_items(
+    const State* s, const int32_t* items, Py_ssize_t count, Py_ssize_t length
+) noexcept nogil:
+    cdef Py_ssize_t n
+    if not stays_cached(s, length):
+        for n in range(count):
+            prefetch_row(s.items.profiles + items[n] * length, length)
 
 
 cdef inline void add_scores(
@@ -70,7 +99,7 @@ cdef inline void add_scores(
     cdef float product
     for n in range(count):
         prefetch_row(pulls + items[n] * length, length)
-        product = inner(queries + n * spacing, s.items.profiles + items[n] * length, length)
+        product = dot(queries + n * spacing, s.items.profiles + items[n] * length, length)
         scores[n] += sign * (s.items.biases[items[n]] + product)
 
 
@@ -84,7 +113,8 @@ cdef inline void pull_items(
     cdef float error
     for n in range(count):
         item, error = items[n], sign * errors[n]
-        add(pulls + item * length, queries + n * spacing, error, length)
+        # With no rows yet, it holds what an earlier round left.
+        blend(pulls + item * length, min(tallies[item].rows, <float>1), queries + n * spacing, error, length)
         tallies[item].pull += error
         tallies[item].rows += <float>1
 
@@ -93,17 +123,13 @@ cdef inline void add_items(
     const State* s, const int32_t* items, Py_ssize_t count, float sign, const float* errors, float* pull,
     Py_ssize_t length,
 ) noexcept nogil:
-    cdef const pack* row
-    cdef pack low, high
-    cdef Py_ssize_t pair, n
-    for pair in range(length // (2 * PACK)):
-        low = high = ZEROS
+    cdef float sums[LANES]
+    cdef Py_ssize_t chunk, n
+    for chunk in range(length // LANES):
+        clear(sums, LANES)
         for n in range(count):
-            row = <const pack*>(s.items.profiles + items[n] * length) + 2 * pair
-            low += errors[n] * row[0]
-            high += errors[n] * row[1]
-        (<pack*>pull)[2 * pair] += sign * low
-        (<pack*>pull)[2 * pair + 1] += sign * high
+            add_scaled(sums, s.items.profiles + items[n] * length + chunk * LANES, errors[n], LANES)
+        add_scaled(pull + chunk * LANES, sums, sign, LANES)
 
 
 cdef inline float pass_batch(
@@ -121,7 +147,7 @@ cdef inline float pass_batch(
         batch.scores[n] = bias_share * bias
     if s.rows_have_features:
         for n in range(count):
-            assign(queries + n * length, v.user, 1, length)
+            copy_scaled(queries + n * length, v.user, 1, length)
             bias = extend_by_row(s, shape, &s.row_block, rows.numbers[n], queries + n * length)
             batch.scores[n] += bias_share * bias
     add_scores(s, slot, rows.items, count, queries, spacing, 1, batch.scores, length)
@@ -139,14 +165,14 @@ cdef inline float pass_batch(
     clear(v.user_pull, length)
     if s.rows_have_features:
         for n in range(count):
-            assign(v.row_pull, s.items.profiles + rows.items[n] * length, batch.errors[n], length)
+            copy_scaled(v.row_pull, s.items.profiles + rows.items[n] * length, batch.errors[n], length)
             if pairwise:
-                add(v.row_pull, s.items.profiles + rows.rivals[n] * length, -batch.errors[n], length)
+                add_scaled(v.row_pull, s.items.profiles + rows.rivals[n] * length, -batch.errors[n], length)
             retract_row(
                 s, shape, &s.row_block, rows.numbers[n], queries + n * length, v.row_pull,
                 Tally(bias_share * batch.errors[n], 1), slot,
             )
-            add(v.user_pull, v.row_pull, 1, length)
+            add_scaled(v.user_pull, v.row_pull, 1, length)
     else:
         add_items(s, rows.items, count, 1, batch.errors, v.user_pull, length)
         if pairwise:
@@ -187,10 +213,8 @@ cdef inline void visit(const State* s, Shape shape, Slot* slot, int32_t number) 
     cdef float table_bias, bias
     # A prime stride from a random start passes each row once, and undoes any order that the file had.
     cdef Py_ssize_t stride = 2654435761U % <uint32_t>count, at = next_below(&slot.random, <uint32_t>count)
+    cdef Py_ssize_t listed = list_rivals(s, slot, number) if s.loss == BPR else 0
 
-    if s.loss == BPR:
-        for n in range(first, first + count):
-            slot.seen_by[s.row_items[n]] = number + 1
     clear(batch.losses, BATCH)
     clear(batch.targets, BATCH)
     clear(v.table, 2 * length)
@@ -207,16 +231,19 @@ cdef inline void visit(const State* s, Shape shape, Slot* slot, int32_t number) 
                 rows.numbers[n] = s.row_numbers[first + at]
             at += stride
             at = at - count if at >= count else at
-        open_batch(&batch, rows.count)
+        fetch_items(s, rows.items, rows.count, length)
         if s.loss == BPR:
-            draw_rivals(s, slot, number + 1, &rows, &batch)
+            draw_rivals(s, slot, number, listed, &rows, &batch)
+            fetch_items(s, rows.rivals, rows.count, length)
+        else:
+            open_batch(&batch, rows.count)
 
-        assign(v.user, v.table, 1, length)
+        copy_scaled(v.user, v.table, 1, length)
         bias = table_bias + extend_by_id(shape, &s.users, user, v.user)
         tally = Tally(pass_batch(s, shape, slot.number, &v, &rows, &batch, bias), rows.count)
         if s.users.ids.count:
             step_user(s, shape, user, &v, tally)
-        add(v.table_pull, v.user_pull, 1, length)
+        add_scaled(v.table_pull, v.user_pull, 1, length)
         total.pull += tally.pull
 
     retract_row(s, shape, &s.users.block, user, v.table, v.table_pull, total, slot.number)

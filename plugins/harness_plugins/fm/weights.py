@@ -92,8 +92,11 @@ class Settings:
             random_rows(used, self.factors, runtime, stream + m, self.init_std ** (2 / m))
             for m in range(2, self.order + 1)
         ]
-        factors = padded_rows(len(used), len(orders) * orders[0].shape[1])
-        np.concatenate(orders, axis=1, out=factors)
+        factors = orders[0]
+        if len(orders) > 1:
+            factors = np.concatenate(
+                orders, axis=1, out=padded_rows(len(used), len(orders) * factors.shape[1])
+            )
         crowded = usage.company > _CROWD
         factors[crowded] *= np.sqrt(_CROWD / usage.company[crowded, None])
         return factors

@@ -1,9 +1,9 @@
 from libc.math cimport copysignf, fabsf
 from libc.stdint cimport int32_t
 
-from harness.native.vector cimport AHEAD, LANES, hot, prefetch_row, unlikely
+from harness.native.vector cimport AHEAD, LANES, blend_pair, hot, prefetch_row, unlikely
 from harness_plugins.svd.crossing cimport BlockKernel, Crossing, cross_bands, crossing_of, take_strips
-from harness_plugins.svd.narrow cimport any_blend_pair, any_dot
+from harness_plugins.svd.narrow cimport any_dot
 
 
 # 1 − γλ: the share of a parameter that a step leaves.
@@ -47,7 +47,7 @@ cdef inline float descend(Problem m, Py_ssize_t start, Py_ssize_t stop, Py_ssize
         squares += error * error
         if unlikely(fabsf(error) > m.largest_error):
             error = copysignf(m.largest_error, error)
-        any_blend_pair(p, m.user.kept[u].factors, q, m.item.kept[i].factors, m.factor_step * error, width)
+        blend_pair(p, m.user.kept[u].factors, q, m.item.kept[i].factors, m.factor_step * error, width)
         error *= m.bias_step
         m.user.biases[u] = m.user.kept[u].bias * user_bias + error
         m.item.biases[i] = m.item.kept[i].bias * item_bias + error

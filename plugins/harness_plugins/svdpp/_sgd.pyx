@@ -4,7 +4,7 @@ from libc.math cimport pow, sqrt
 from libc.stdint cimport int32_t, int64_t
 from libc.string cimport memcpy, memset
 
-from harness.native.vector cimport LANES, add_scaled, hot
+from harness.native.vector cimport AHEAD, LANES, add_scaled, hot, prefetch_row
 from harness_plugins.svd.crossing cimport BlockKernel, Crossing, cross_bands, crossing_of, take_strips
 from harness_plugins.svdpp._step cimport Bias, Problem, Term, Visit, descend
 
@@ -13,8 +13,12 @@ cdef inline void add_across_at(
     float* totals, const int32_t* targets, const float* rows, const int32_t* sources, Py_ssize_t count,
     Py_ssize_t width,
 ) noexcept nogil:
-    cdef Py_ssize_t n
+    cdef Py_ssize_t n, soon
     for n in range(count):
+        soon = min(n + AHEAD, count - 1)
+        if width > 2 * LANES:
+            prefetch_row(totals + targets[soon] * width, width)
+            prefetch_row(rows + sources[soon] * width, width)
         add_scaled(totals + targets[n] * width, rows + sources[n] * width, 1, width)
 
 

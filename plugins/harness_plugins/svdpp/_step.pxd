@@ -3,7 +3,7 @@
 from libc.math cimport copysignf, fabsf
 from libc.stdint cimport int32_t
 
-from harness.native.vector cimport LANES, add_scaled, blend, dot, own_row
+from harness.native.vector cimport AHEAD, add_scaled, blend, copy_scaled, dot, prefetch_row, unlikely
 
 cdef enum:
     MOST_FACTORS = 4096
@@ -54,13 +54,6 @@ cdef struct Problem:
     Term period
 
 
-cdef inline void add_rows(own_row total, const float* a, const float* b, Py_ssize_t width) noexcept nogil:
-    cdef Py_ssize_t chunk, lane
-    for chunk in range(width // LANES):
-        for lane in range(LANES):
-            total[chunk * LANES + lane] = a[chunk * LANES + lane] + b[chunk * LANES + lane]
-
-
 cdef inline void step_bias(const Term* term, Py_ssize_t row, float error) noexcept nogil:
     cdef Bias* bias = term.biases + row
     bias.value += term.bias_step * (error - bias.penalty * bias.value)
@@ -82,14 +75,21 @@ cdef inline double descend(
     """
     cdef float whole_user[MOST_FACTORS]
     cdef const float* q
-    cdef Py_ssize_t row, u, i, visit = 0, item_bin = 0, period = 0
+    cdef Py_ssize_t row, soon, u, i, visit = 0, item_bin = 0, period = 0
     cdef float error, deviation = 0
     cdef double squares = 0
     for row in range(start, stop):
+        soon = min(row + AHEAD, stop - 1)
+        prefetch_row(m.user.factors + m.users[soon] * width, width)
+        prefetch_row(m.implicit + m.users[soon] * width, width)
+        prefetch_row(m.item.factors + m.items[soon] * width, width)
+        if drifting:
+            prefetch_row(m.drift.factors + m.users[soon] * width, width)
         u, i = m.users[row], m.items[row]
         q = m.item.factors + i * width
         error = m.values[row] - m.mean - m.user.biases[u].value - m.item.biases[i].value
-        add_rows(whole_user, m.user.factors + u * width, m.implicit + u * width, width)
+        copy_scaled(whole_user, m.user.factors + u * width, 1, width)
+        add_scaled(whole_user, m.implicit + u * width, 1, width)
         if timed:
             visit = m.visit_of_row[row]
             deviation = m.visits[visit].deviation
@@ -107,7 +107,7 @@ cdef inline double descend(
             add_scaled(whole_user, m.period.factors + period * width, 1, width)
         error -= dot(whole_user, q, width)
         squares += error * error
-        if fabsf(error) > m.error_limit:
+        if unlikely(fabsf(error) > m.error_limit):
             error = copysignf(m.error_limit, error)
 
         step_factors(&m.user, u, q, error, width)
