@@ -1,6 +1,6 @@
 """Each kind of input beside pandas, which reads it and numbers its ids, but settles no repeated pairs.
 
-    pytest tests/benchmarks/test_reading.py --benchmark-enable --benchmark-columns=min,median
+    pytest tests/benchmarks/test_reading.py --benchmark-enable --benchmark-columns=min,max
 
 Each group is one input on one number of threads. `--benchmark-json` also gives each route's peak memory.
 """
@@ -97,24 +97,25 @@ def sparse(table):
 
 #: The number of rows when timing, and how to make the input.
 CASES = {
-    "csv": (10_000_000, lambda count, folder: csv(numbers(count), folder)),
-    "csv_no_repeats": (4_000_000, lambda count, folder: csv(no_repeats(count), folder)),
-    "csv_clicks": (4_000_000, lambda count, folder: csv(clicks(count), folder)),
-    "csv_long_ids": (4_000_000, lambda count, folder: csv(long_ids(count), folder)),
+    "csv_no_repeats": (3_000_000, lambda count, folder: csv(no_repeats(count), folder)),
+    "csv_clicks": (3_000_000, lambda count, folder: csv(clicks(count), folder)),
+    "csv_long_ids": (3_000_000, lambda count, folder: csv(long_ids(count), folder)),
     "csv_many_ids": (2_000_000, lambda count, folder: csv(long_ids(count, 4), folder)),
-    "csv_quoted": (4_000_000, lambda count, folder: csv(long_ids(count), folder, quoting="needed")),
-    "csv_iso_dates": (4_000_000, lambda count, folder: csv(iso_dates(count), folder)),
+    "csv_quoted": (3_000_000, lambda count, folder: csv(long_ids(count), folder, quoting="needed")),
+    "csv_iso_dates": (3_000_000, lambda count, folder: csv(iso_dates(count), folder)),
     "csv_100k": (100_000, lambda count, folder: csv(numbers(count), folder)),
     "csv_1k": (1000, lambda count, folder: csv(numbers(count), folder)),
     "csv_gzip": (1_000_000, lambda count, folder: csv(numbers(count), folder, "ratings.csv.gz")),
     "json_lines": (1_000_000, lambda count, folder: json_lines(long_ids(count), folder)),
     "csv_matrix": (2_000_000, matrix),
-    "parquet": (4_000_000, lambda count, folder: parquet(numbers(count), folder)),
-    "parquet_long_ids": (4_000_000, lambda count, folder: parquet(long_ids(count), folder)),
-    "frame": (4_000_000, lambda count, _: numbers(count).to_pandas()),
-    "frame_long_ids": (4_000_000, lambda count, _: long_ids(count).to_pandas()),
-    "frame_categories": (4_000_000, lambda count, _: long_ids(count).to_pandas(strings_to_categorical=True)),
-    "scipy": (4_000_000, lambda count, _: sparse(numbers(count))),
+    "parquet": (3_000_000, lambda count, folder: parquet(numbers(count), folder)),
+    "parquet_long_ids": (3_000_000, lambda count, folder: parquet(long_ids(count), folder)),
+    "frame": (3_000_000, lambda count, _: numbers(count).to_pandas()),
+    "frame_long_ids": (3_000_000, lambda count, _: long_ids(count).to_pandas()),
+    "frame_categories": (3_000_000, lambda count, _: long_ids(count).to_pandas(strings_to_categorical=True)),
+    "scipy": (3_000_000, lambda count, _: sparse(numbers(count))),
+    # Last, as the tests below go on to use it.
+    "csv": (10_000_000, lambda count, folder: csv(numbers(count), folder)),
 }
 
 
@@ -146,6 +147,10 @@ def by_us(source):
     return rows.users, rows.items, data
 
 
+def distinct(result):
+    return [np.count_nonzero(np.bincount(side)) for side in result[:2]]
+
+
 @pytest.fixture(scope="module")
 def made(request, tmp_path_factory):
     """Makes a case's input, and keeps the latest."""
@@ -155,7 +160,7 @@ def made(request, tmp_path_factory):
         count, make = CASES[case]
         is_timed = request.config.getoption("benchmark_enable")
         source = make(count if is_timed else min(count, 5000), tmp_path_factory.mktemp("reading"))
-        return source, [np.count_nonzero(np.bincount(side)) for side in by_pandas(source, "pyarrow")[:2]]
+        return source, distinct(by_pandas(source, "c"))
 
     return made
 
@@ -197,10 +202,11 @@ def test_first_load(benchmark, made, case, threads, route):
     system.release_freed_memory()
     system.reset_peak_memory()
     before = system.peak_memory()
-    rounds = 3 if CASES[case][0] > 100_000 else 20
-    numbered = benchmark.pedantic(ROUTES[route], (source,), rounds=rounds)[:2]
+    results = []
+    rounds = 2 if CASES[case][0] > 100_000 else 20
+    benchmark.pedantic(lambda: results.append(ROUTES[route](source)), setup=results.clear, rounds=rounds)
     benchmark.extra_info["peak_mb"] = (system.peak_memory() - before) >> 20
-    assert [np.count_nonzero(np.bincount(side)) for side in numbered] == counts
+    assert distinct(results[0]) == counts
 
 
 def test_second_load(benchmark, made):
