@@ -12,7 +12,7 @@ from libc.math cimport sqrtf
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 
-from harness.native.vector cimport LANES, add_scaled, copy_scaled, dot, own_row
+from harness.native.vector cimport AHEAD, LANES, add_scaled, clear, copy_scaled, dot, own_row, prefetch_row
 
 cdef enum:
     # Matrix rows worked on together. STRIP by LANES sums fit in the registers of AVX2.
@@ -46,6 +46,18 @@ cdef inline void add_tile(
     add_scaled(tile + 3 * width, fourth, sign, LANES)
 
 
+cdef inline void add_upper_product(
+    own_row gram, const float* left, const float* right, Py_ssize_t count, Py_ssize_t size, Py_ssize_t width
+) noexcept nogil:
+    """gram += left[:count]' right[:count]"""
+    cdef Py_ssize_t chunk, strip, top, column
+    for chunk in range(width // LANES):
+        column = chunk * LANES
+        for strip in range((min(size, column + LANES) + STRIP - 1) // STRIP):
+            top = strip * STRIP
+            add_tile(gram + top * width + column, 1, left + top, right + column, count, width)
+
+
 cdef inline void add_normal_equations(
     own_row gram, own_row rhs, const float* rows, const int32_t* indexes, const float* weights,
     const float* targets, Py_ssize_t count, Py_ssize_t size, Py_ssize_t width,
@@ -60,25 +72,21 @@ cdef inline void add_normal_equations(
     cdef float* plain = buffer + -(<size_t>buffer // sizeof(float)) % LANES
     cdef float* weighted = plain if weights == NULL else plain + BATCH_VALUES
     cdef const float* x
-    cdef Py_ssize_t first = 0, length, chunk, strip, n, lane
+    cdef Py_ssize_t first = 0, length, chunk, n
     while first < count:
         length = min(BATCH_VALUES // width, count - first)
         for n in range(length):
+            prefetch_row(rows + indexes[min(first + n + AHEAD, count - 1)] * width, width)
             x = rows + indexes[first + n] * width
             copy_scaled(plain + n * width, x, 1, width)
             if weights != NULL:
                 copy_scaled(weighted + n * width, x, weights[first + n], width)
         for chunk in range(width // LANES):
-            for lane in range(LANES):
-                sums[lane] = 0
+            clear(sums, LANES)
             for n in range(length):
                 add_scaled(sums, plain + n * width + chunk * LANES, targets[first + n], LANES)
             add_scaled(rhs + chunk * LANES, sums, 1, LANES)
-            for strip in range((min(size, (chunk + 1) * LANES) + STRIP - 1) // STRIP):
-                add_tile(
-                    gram + strip * STRIP * width + chunk * LANES, 1, plain + strip * STRIP,
-                    weighted + chunk * LANES, length, width,
-                )
+        add_upper_product(gram, plain, weighted, length, size, width)
         first += length
 
 

@@ -10,27 +10,27 @@
 # The unknowns lie in one vector: p, padded to the width, then one more chunk that starts with b.
 
 from libc.stdint cimport int32_t
-from libc.string cimport memset
+from libc.string cimport memcpy, memset
 
 from harness.native.vector cimport (
-    LANES, add_product, add_scaled, dot, dot_in_lanes, fold, fold_to_four, own_row, prefetch_row,
+    AHEAD, LANES, add_product, add_scaled, blend, dot, fold, fold_to_four, own_row, prefetch,
 )
 
 cdef enum:
-    # Ratings whose rows stay in the first-level cache between being scored and being added up.
+    # The most ratings and values that stay in the first-level cache between being scored and being added up.
     BATCH = 64
-    # How many ratings early a row is fetched.
-    AHEAD = 8
-    # Beyond this width, fetching G costs more than multiplying by it.
-    WIDEST_READ_WHOLE = 128
+    BATCH_VALUES = 4096
+    # Rows are fetched this many values early, which hides a trip to main memory.
+    VALUES_AHEAD = 1024
 
 
 cdef struct Problem:
-    # The other side's rows x, of which `size` columns are in use, and G or NULL.
+    # The other side's rows x, of which `size` columns are in use.
     const float* rows
+    # NULL, or G cut into panels of LANES columns, one below another.
     const float* shared
-    # 0, 1, 2 and so on, to pick every row of G.
-    const int32_t* every_column
+    # Gv, for the v that is evaluated next.
+    const float* shared_product
     Py_ssize_t size
     Py_ssize_t width
     # The ratings. Weights and targets are filled up to a whole chunk with zeros.
@@ -67,25 +67,21 @@ cdef inline float evaluate(
     cdef const float* weights = problem.weights
     cdef const int32_t* others
     cdef float score, value
-    cdef Py_ssize_t first = 0, length, chunks, chunk, lane, n
+    cdef Py_ssize_t batch = LANES * max(1, min(<Py_ssize_t>BATCH, BATCH_VALUES // width) // LANES)
+    cdef Py_ssize_t ahead = AHEAD + VALUES_AHEAD // width, first = 0, length, chunks, chunk, lane, n
     for lane in range(LANES):
         error_sums[lane] = values[lane] = 0
     value = penalty_at(problem, v, slope)
     if problem.shared != NULL:
-        if width > WIDEST_READ_WHOLE:
-            add_symmetric(slope, problem.shared, v, width)
-        else:
-            add_rows(slope, problem.shared, problem.every_column, v, problem.size, width)
+        add_scaled(slope, problem.shared_product, 1, width)
         value = dot(slope, v, width)
     while first < problem.count:
-        length = min(<Py_ssize_t>BATCH, problem.count - first)
+        length = min(batch, problem.count - first)
         others = problem.others + first
         chunks = (length + LANES - 1) // LANES
         memset(quarters + 4 * (chunks - 1) * LANES, 0, 4 * LANES * sizeof(float))
-        for n in range(length):
-            if first + n + AHEAD < problem.count:
-                prefetch_row(problem.rows + others[n + AHEAD] * width, width)
-            dot_in_quarters(problem.rows + others[n] * width, v, quarters + 4 * n, width)
+        for n in range((length + 3) // 4):
+            score_four(problem, first + 4 * n, ahead, v, quarters + 16 * n, width)
         for n in range(chunks * LANES):
             score = (quarters[4 * n] + quarters[4 * n + 2]) + (quarters[4 * n + 1] + quarters[4 * n + 3])
             score += v[width]
@@ -101,39 +97,26 @@ cdef inline float evaluate(
     return value + fold(values)
 
 
-cdef inline void dot_in_quarters(const float* a, const float* b, float* out, Py_ssize_t width) noexcept nogil:
-    """Four numbers that add up to a·b. The last additions are cheaper for many products at once."""
-    cdef float lanes[LANES]
-    dot_in_lanes(lanes, a, b, width)
-    fold_to_four(lanes, out)
-
-
-cdef inline void add_symmetric(own_row y, const float* g, const float* v, Py_ssize_t width) noexcept nogil:
-    """y += Gv, reading only the tiles on and above the diagonal, and using those above it twice."""
-    cdef float across[4 * LANES]
-    cdef float down[LANES]
-    cdef const float* a
-    cdef Py_ssize_t four, n, chunk, lane, f
-    for four in range(width // 4):
-        n = 4 * four
-        a = g + n * width
-        for lane in range(4 * LANES):
-            across[lane] = 0
-        for chunk in range(n // LANES, width // LANES):
-            f = chunk * LANES
-            for lane in range(LANES):
-                down[lane] = (
-                    v[n] * a[f + lane] + v[n + 1] * a[width + f + lane]
-                    + v[n + 2] * a[2 * width + f + lane] + v[n + 3] * a[3 * width + f + lane]
-                )
-            add_scaled(y + f, down, 1, LANES)
-            if f > n:
-                add_product(across, a + f, v + f, 1, LANES)
-                add_product(across + LANES, a + width + f, v + f, 1, LANES)
-                add_product(across + 2 * LANES, a + 2 * width + f, v + f, 1, LANES)
-                add_product(across + 3 * LANES, a + 3 * width + f, v + f, 1, LANES)
-        for lane in range(4):
-            y[n + lane] += fold(across + lane * LANES)
+cdef inline void score_four(
+    const Problem* problem, Py_ssize_t first, Py_ssize_t ahead, const float* v, float* quarters,
+    Py_ssize_t width,
+) noexcept nogil:
+    """For each of four ratings, four numbers that add up to x·v. The last stands in for any beyond."""
+    cdef float lanes[4 * LANES]
+    cdef const float* rows[4]
+    cdef const float* soon[4]
+    cdef Py_ssize_t n, lane, chunk, last = problem.count - 1
+    for n in range(4):
+        rows[n] = problem.rows + problem.others[min(first + n, last)] * width
+        soon[n] = problem.rows + problem.others[min(first + n + ahead, last)] * width
+        for lane in range(LANES):
+            lanes[n * LANES + lane] = -0.0
+    for chunk in range(width // LANES):
+        for n in range(4):
+            prefetch(soon[n] + chunk * LANES)
+            add_product(lanes + n * LANES, rows[n] + chunk * LANES, v + chunk * LANES, 1, LANES)
+    for n in range(4):
+        fold_to_four(lanes + n * LANES, quarters + 4 * n)
 
 
 cdef inline void add_rows(
@@ -159,3 +142,34 @@ cdef inline void add_rows(
     for n in range(count // 4 * 4, count):
         for chunk in range(width // LANES):
             add_scaled(y + chunk * LANES, rows + indexes[n] * width + chunk * LANES, gains[n], LANES)
+
+
+cdef inline void pose(
+    Problem* problem, const float* values, const float* other_biases, float mean, bint biased
+) noexcept nogil:
+    """Fills in the weights, the targets and the scales of a problem whose rows and penalties are set."""
+    cdef Py_ssize_t n, count = problem.count, padded = (count + LANES - 1) // LANES * LANES
+    cdef Py_ssize_t sampled = min(count, <Py_ssize_t>4)
+    cdef float* weights = problem.weights
+    cdef float* targets = problem.targets
+    cdef const float* x
+    cdef float weight = count, squares = 0, diagonal = problem.penalties[problem.size // 2]
+    memset(weights + padded - LANES, 0, LANES * sizeof(float))
+    memset(targets + padded - LANES, 0, LANES * sizeof(float))
+    for n in range(count):
+        weights[n] = 1
+    if problem.shared == NULL:
+        for n in range(count):
+            targets[n] = values[n] - mean - other_biases[problem.others[n]]
+        problem.constant = dot(targets, targets, padded)
+    else:
+        memcpy(targets, values, count * sizeof(float))
+        problem.constant = dot(targets, weights, padded)
+        blend(weights, -1, targets, 1, padded)
+        weight = problem.constant - count
+        diagonal += problem.shared[0]
+    for n in range(sampled):
+        x = problem.rows + problem.others[n] * problem.width
+        squares += dot(x, x, problem.width)
+    problem.scale = 1 / (diagonal + weight * squares / (sampled * problem.size))
+    problem.bias_scale = 1 / (problem.penalties[problem.width] + weight) if biased else 0

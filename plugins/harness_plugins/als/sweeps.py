@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import harness
-from harness.native import balanced_bounds, padded_rows, random_rows
+from harness.native import LANES, balanced_bounds, padded_rows, random_rows
 from harness_plugins.als import _solver
 from harness_plugins.svd.model import FactorModel
 
@@ -100,13 +100,13 @@ def solve_new_users(
 
 
 def _gram(factors: NDArray[np.float32], runtime: harness.Runtime) -> NDArray[np.float32]:
+    """Σ x x', in panels of LANES columns, which the kernel reads from top to bottom."""
     # Not by BLAS, whose last bits depend on the processor and the thread count.
     size = max(_ROWS_PER_GRAM, len(factors) // _MOST_GRAMS)
     parts = runtime.map_slices(lambda run: _solver.upper_gram(factors[run]), len(factors), size)
     upper = np.triu(np.sum(parts, axis=0))
-    gram = padded_rows(*upper.shape)
-    gram[:] = upper + np.triu(upper, 1).T
-    return gram
+    panels = np.hsplit(upper + np.triu(upper, 1).T, len(upper) // LANES)
+    return np.concatenate(panels, out=padded_rows(len(upper) * len(panels), LANES))
 
 
 class AlternatingLeastSquares(harness.IterativeAlgorithm):
