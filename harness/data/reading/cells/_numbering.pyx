@@ -14,7 +14,7 @@ import numpy as np
 
 cdef enum:
     # Memory is fetched for this many ids at a time, so that their cache misses overlap.
-    RUN = 128
+    RUN = 512
     # A whole number of at most 7 digits needs no hash: it is its own position in a list.
     MOST_DIGITS = 7
     LISTED = 10_000_000
@@ -116,8 +116,8 @@ cdef class TextNumbers:
     cdef Py_ssize_t count
 
     def __init__(self):
-        self.slots = np.zeros((1 << 12, 2), np.uint64)
-        self.shift = 32 - 12
+        self.slots = np.zeros((1 << 14, 2), np.uint64)
+        self.shift = 32 - 14
         self.listed = np.zeros(LISTED, np.int32)
         self.text = np.empty(1 << 16, np.uint8)
         self.starts = np.zeros(1 << 12, np.int64)

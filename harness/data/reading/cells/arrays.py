@@ -64,7 +64,7 @@ def tidy(array: Any, may_stay_coded: bool = False) -> Any:
         array = pa.concat_arrays([array])
     array = array.cast(pa.string())
     # Seen as signed, every byte of every blank is at most a space.
-    has_blanks = bytes_of(array).view(np.int8).min(initial=127) <= ord(" ")
+    has_blanks = _bytes_of(array).view(np.int8).min(initial=127) <= ord(" ")
     return pc.utf8_trim_whitespace(array) if has_blanks else array
 
 
@@ -130,7 +130,11 @@ def buffers_of(text: Any) -> tuple[NDArray[np.uint8], NDArray[np.int32]]:
     ]
 
 
-def bytes_of(text: Any) -> NDArray[np.uint8]:
+def has_byte(text: Any, character: str) -> bool:
+    return ord(character) in _bytes_of(text).tobytes()
+
+
+def _bytes_of(text: Any) -> NDArray[np.uint8]:
     data, starts = buffers_of(text)
     return data[starts[0] : starts[-1]]
 

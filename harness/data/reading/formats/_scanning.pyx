@@ -1,5 +1,6 @@
 """Passes over text that Arrow's parsers do not offer, or not fast enough."""
 
+from cpython.bytearray cimport PyByteArray_FromStringAndSize
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memchr, memcmp, memcpy, memset
 
@@ -19,6 +20,29 @@ cdef enum:
     CLOSING_BRACE = 125
     # Copying this many bytes of any shorter field is quicker than finding out how many it has.
     SHORT = 16
+
+
+def unfilled(Py_ssize_t size):
+    """A bytearray that nobody has spent a pass on filling with zeros."""
+    return PyByteArray_FromStringAndSize(NULL, size)
+
+
+cdef hot find_kinds(const uint8_t* text, Py_ssize_t size, uint8_t* kinds) noexcept nogil:
+    cdef uint8_t every = 0, quote = 255, carriage_return = 255
+    cdef Py_ssize_t n
+    for n in range(size):
+        every |= text[n]
+        quote = min(quote, <uint8_t>(text[n] ^ QUOTE))
+        carriage_return = min(carriage_return, <uint8_t>(text[n] ^ RETURN))
+    kinds[0], kinds[1], kinds[2] = every < 128, quote == 0, carriage_return == 0
+
+
+def survey(const uint8_t[::1] text):
+    """In one pass: whether the text is ASCII, has a quote, and has a carriage return."""
+    cdef uint8_t[3] kinds
+    with nogil:
+        find_kinds(&text[0], text.shape[0], kinds)
+    return kinds[0] == 1, kinds[1] == 1, kinds[2] == 1
 
 
 cdef inline const uint8_t* run_at(
@@ -77,13 +101,18 @@ cdef struct Found:
 
 
 cdef hot find_ends(
-    const uint8_t* text, Py_ssize_t size, uint8_t delimiter, int32_t* ends, Found* found
+    const uint8_t* text,
+    Py_ssize_t size,
+    uint8_t delimiter,
+    bint has_quotes,
+    bint has_returns,
+    int32_t* ends,
+    Found* found,
 ) noexcept nogil:
     """Each mask has a bit for each of 64 bytes. Its last bit is carried on to the next 64."""
     cdef uint64_t quotes, inside = 0, closing = 0, feeds, returns = 0, marks = 1ULL << 63, odd = 0
     cdef uint64_t after_mark, after_closing, after_return, rest
     cdef Py_ssize_t start, n, count = 0, lines = 0
-    cdef bint has_quotes = memchr(text, QUOTE, size) != NULL, has_returns = memchr(text, RETURN, size) != NULL
     cdef int32_t* written
     cdef uint8_t[64] spare
     cdef const uint8_t* run
@@ -115,15 +144,18 @@ cdef hot find_ends(
     found[0] = Found(count, lines, odd)
 
 
-def field_ends(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t fields):
-    """Where each field ends, after a -1. None unless this is strict CSV with so many fields on each row."""
+def field_ends(const uint8_t[::1] text, uint8_t delimiter, Py_ssize_t fields, bint quotes, bint returns):
+    """Where each field ends, after a -1. None unless this is strict CSV with so many fields on each row.
+
+    `quotes` and `returns` say whether the text may have any.
+    """
     cdef int32_t[::1] ends = np.empty(text.shape[0] + 8, np.int32)
     cdef Found found
     cdef Py_ssize_t row
     cdef bint regular
     with nogil:
         ends[0] = -1
-        find_ends(&text[0], text.shape[0], delimiter, &ends[1], &found)
+        find_ends(&text[0], text.shape[0], delimiter, quotes, returns, &ends[1], &found)
         regular = found.ends == found.lines * fields and ends[found.ends] == text.shape[0] - 1
         regular &= not found.odd
         for row in range(found.lines if regular else 0):

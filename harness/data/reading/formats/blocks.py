@@ -7,22 +7,20 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 
-from harness.data.reading.formats._scanning import whole_rows
+from harness.data.reading.formats._scanning import survey, unfilled, whole_rows
 from harness.data.reading.limits import LONGEST_LINE
 from harness.data.reading.wording import listed
 from harness.errors import InputError
 
 _ARROW_CODECS = {".gz": "gzip", ".bz2": "bz2", ".zst": "zstd", ".lz4": "lz4"}
 
-_BLOCK_BYTES = 2 << 20
+_BLOCK_BYTES = 1 << 20
 _DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, lzma.LZMAError, zlib.error, pa.ArrowException)
 
 
@@ -33,6 +31,9 @@ class Block:
     text: bytearray
     file: "TextFile"
     number: int
+    is_ascii: bool
+    may_have_quotes: bool
+    may_have_returns: bool
 
     def place(self, line: int) -> str:
         """Names one of this block's lines, counted from 1. Lines are counted only now, to report an error."""
@@ -41,11 +42,6 @@ class Block:
 
     def place_of_byte(self, position: int) -> str:
         return self.place(len((self.text[:position] + b".").splitlines()))
-
-    @cached_property
-    def is_ascii(self) -> bool:
-        # Unlike `isascii`, this lets other threads run.
-        return bool(np.frombuffer(self.text, np.uint8).max(initial=0) < 128)
 
     def checked(self) -> bytearray:
         """The text, once it is known to be text."""
@@ -93,14 +89,16 @@ class TextFile:
 
     def _cut(self, stream: Any) -> Iterator[Block]:
         rest, number, is_last = bytearray(stream.read(3).removeprefix(codecs.BOM_UTF8)), 0, False
-        size = _BLOCK_BYTES * min(1 + self.width // 500, 8)
+        size = _BLOCK_BYTES * min(1 + self.width // 250, 16)
         while not is_last:
             # Doubling keeps the work on a very long line in proportion to it.
-            text, wanted = rest, len(rest) + max(size, len(rest))
-            while len(text) < wanted and (more := stream.read_buffer(wanted - len(text))):
-                text += more
-            is_last = len(text) < wanted
-            block = Block(text, self, number)
+            text, length = unfilled(len(rest) + max(size, len(rest))), len(rest)
+            text[:length] = rest
+            while length < len(text) and (count := stream.readinto(memoryview(text)[length:])):
+                length += count
+            is_last = length < len(text)
+            del text[length:]
+            block = Block(text, self, number, *survey(text))
             if len(text) > LONGEST_LINE and not 0 < self._first_end(text) <= LONGEST_LINE:
                 raise InputError(
                     f"{block.place(1)} is longer than {LONGEST_LINE >> 20} MiB, the limit for a line."
@@ -117,7 +115,7 @@ class TextFile:
 
     def _last_end(self, block: Block, is_last: bool) -> int:
         text = block.text
-        if not (self.separator and b'"' in text):
+        if not (self.separator and block.may_have_quotes):
             # A final \r may be half of a \r\n.
             return len(text) if is_last else (text.rfind(b"\n") + 1) or (text.rfind(b"\r", 0, -1) + 1)
         end, quote = whole_rows(text, self.separator[-1])

@@ -14,7 +14,7 @@ import pyarrow as pa
 import pyarrow.json
 from numpy.typing import NDArray
 
-from harness.data.reading.cells.arrays import as_array, bytes_of
+from harness.data.reading.cells.arrays import as_array, has_byte
 from harness.data.reading.cells.numbers import plain_numbers
 from harness.data.reading.formats import _scanning
 from harness.data.reading.formats.blocks import Block, TextFile, opened
@@ -83,7 +83,7 @@ def _by_kernel(text: bytearray, schema: Any) -> dict[str, Any] | None:
 def _typed(values: Any, kind: Any, is_quoted: NDArray[np.bool_]) -> Any:
     """None unless all these JSON values are plain numbers, or strings with no escapes, as `kind` has it."""
     if kind == pa.string():
-        return values if is_quoted.all() and ord("\\") not in bytes_of(values) else None
+        return values if is_quoted.all() and not has_byte(values, "\\") else None
     if kind not in (pa.int64(), pa.float64()) or is_quoted.any():
         return None
     numbers = plain_numbers(values, np.int64 if kind == pa.int64() else np.float64)

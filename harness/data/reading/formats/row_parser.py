@@ -14,7 +14,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 from numpy.typing import NDArray
 
-from harness.data.reading.cells.arrays import bytes_of, tidy
+from harness.data.reading.cells.arrays import has_byte, tidy
 from harness.data.reading.formats import _scanning
 from harness.data.reading.formats.blocks import Block
 from harness.data.reading.limits import LONGEST_LINE
@@ -54,7 +54,7 @@ class RowParser:
             return self._rows(text, delimiter, lambda line: block.place(top + line))
 
         wanted = [*positions, *range(self.width, self.fields)]
-        columns = self._by_kernel(text, delimiter, wanted)
+        columns = self._by_kernel(block, text, delimiter, wanted)
         is_trimmed = columns is not None and block.is_ascii
         columns = columns or self._by_arrow(text, delimiter, wanted)
         if not columns or any(pc.max(pc.binary_length(spare)).as_py() for spare in columns[len(positions) :]):
@@ -71,16 +71,19 @@ class RowParser:
             return True
         return bool("".join(row).strip().strip("-=`")) and not row[0].startswith("#")
 
-    def _by_kernel(self, text: bytearray, delimiter: bytes, wanted: list[int]) -> list[Any] | None:
+    def _by_kernel(
+        self, block: Block, text: bytearray, delimiter: bytes, wanted: list[int]
+    ) -> list[Any] | None:
+        ends = _scanning.field_ends(
+            text, delimiter[0], self.fields, block.may_have_quotes, block.may_have_returns
+        )
         # With a single field, a blank line would pass for a row.
-        if self.fields == 1 or (ends := _scanning.field_ends(text, delimiter[0], self.fields)) is None:
+        if ends is None or self.fields == 1:
             return None
         columns = columns_at(text, ends, self.fields, wanted)
-        if b'"' not in text:
+        if not block.may_have_quotes:
             return columns
-        return [
-            pc.replace_substring(each, '""', '"') if ord('"') in bytes_of(each) else each for each in columns
-        ]
+        return [pc.replace_substring(each, '""', '"') if has_byte(each, '"') else each for each in columns]
 
     def _by_arrow(self, text: bytearray, delimiter: bytes, wanted: Sequence[int]) -> list[Any] | None:
         has_quotes = b'"' in text

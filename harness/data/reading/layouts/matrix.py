@@ -28,13 +28,14 @@ Entries = tuple[NDArray[np.int32], NDArray[np.int32], NDArray[np.float32]]
 
 
 def read_matrix(tables: Sequence[Table], options: ReadOptions, runtime: Runtime) -> Log:
-    numberings, parts, notes = (Numbering(), Numbering()), [], []
+    numberings, notes = (Numbering(), Numbering()), []
+    parts: list[Any] = []
     for table in tables:
         sides, values, note = _read_one(table, options, runtime)
         numbered = [_numbered(*side, numbering) for side, numbering in zip(sides, numberings, strict=True)]
         parts.append((*numbered, values))
         notes.append(note)
-    users, items, values = map(np.concatenate, zip(*parts, strict=True))
+    users, items, values = map(np.concatenate, zip(*parts, strict=True)) if parts[1:] else parts[0]
     source = tables[0].source
     check_rows(len(values), source)
     user_ids, users = numberings[0].finish(users, f"{source}: the user")
@@ -107,7 +108,8 @@ def _read_one(
     convert = partial(_convert, shape.names is not None, table.decimal, options)
     parts, row_names, n_rows = [], [], 0
     for names, height, (down, across, values) in results_of(table.scan(positions, convert), runtime):
-        parts.append((down + np.int32(n_rows), across, values))
+        down += n_rows
+        parts.append((down, across, values))
         row_names.append(names)
         n_rows += height
     down, across, values = map(np.concatenate, zip(*parts, strict=True))
@@ -164,7 +166,7 @@ def _numbered(names: Cells, positions: NDArray[np.int32], numbering: Numbering) 
     numbering.number(names.array.filter(~unnamed), named_numbers)
     numbers = np.zeros(len(unnamed), np.int32)
     numbers[~unnamed] = named_numbers
-    return numbers.take(positions)
+    return numbers[positions]
 
 
 def _check_zeros(values: NDArray[np.float32], n_cells: int, source: str, options: ReadOptions) -> None:
