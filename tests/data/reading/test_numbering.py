@@ -34,7 +34,7 @@ TEXTS = np.array(
 def small_pieces(monkeypatch):
     monkeypatch.setattr("harness.data.reading.table._CELLS_PER_PIECE", 36_000)
     monkeypatch.setattr("harness.data.reading.formats.blocks._BLOCK_BYTES", 100_000)
-    monkeypatch.setattr("harness.data.reading.formats.frames._MOST_ROWS_AT_ONCE", 10_000)
+    monkeypatch.setattr("harness.data.reading.formats.frames._MOST_CELLS_AT_ONCE", 30_000)
 
 
 def sources(frame, folder):

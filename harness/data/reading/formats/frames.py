@@ -22,7 +22,7 @@ from harness.data.reading.table import (
 from harness.errors import InputError
 
 # A larger row group is read bit by bit, on one thread.
-_MOST_ROWS_AT_ONCE = 1 << 21
+_MOST_CELLS_AT_ONCE = 1 << 23
 _BUFFER_BYTES = 1 << 18
 
 
@@ -35,7 +35,10 @@ def open_frame(frame: Any) -> Table:
     index = frame.index
     headed = list(frame.columns) != list(range(frame.shape[1])) or any(index.names)
     names = [text_of(name).strip() if headed else str(n + 1) for n, name in enumerate(frame.columns)]
-    columns = [column for _, column in frame.reset_index(drop=True).items()]
+    # Before pandas 3, `reset_index` would copy the data, and a float index would be sliced by its labels.
+    frame = frame.copy(deep=False)
+    frame.index = range(len(frame))
+    columns = [column for _, column in frame.items()]
     # An index with a name was a column before `set_index` or `pivot`.
     levels = [level for level, name in enumerate(index.names) if name and name not in frame.columns]
     return table_of(
@@ -71,7 +74,7 @@ def open_parquet(path: Path) -> Table:
                 yield [batch[name] for name in wanted]
 
     def whole_group(group: int, wanted: list[str], start: int) -> Piece:
-        columns = zip(*batches(group, wanted, _MOST_ROWS_AT_ONCE), strict=True)
+        columns = zip(*batches(group, wanted, metadata.row_group(group).num_rows), strict=True)
         return piece_at(
             start, [parts[0] if len(parts) == 1 else pa.chunked_array(parts) for parts in columns], place
         )
@@ -79,7 +82,7 @@ def open_parquet(path: Path) -> Table:
     def tasks(positions: Sequence[int]) -> Iterator[Callable[[], Piece]]:
         wanted, start = [names[n] for n in positions], 0
         for group in range(metadata.num_row_groups):
-            if 0 < (count := metadata.row_group(group).num_rows) <= _MOST_ROWS_AT_ONCE:
+            if 0 < (count := metadata.row_group(group).num_rows) <= _MOST_CELLS_AT_ONCE // len(wanted):
                 yield partial(whole_group, group, wanted, start)
                 start += count
                 continue
