@@ -1,13 +1,15 @@
 # Draws whole vectors (a bias in lane 0, then the factors) from their Gaussian conditionals.
 
+from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, int64_t, uint64_t
-from libc.string cimport memset
 
 from harness.native.linalg cimport add_normal_equations, cholesky, solve_lower, solve_upper
 from harness.native.random cimport stream
-from harness.native.vector cimport LANES, add_scaled, dot, hot, own_row, prefetch_row
+from harness.native.vector cimport LANES, add_scaled, clear, copy_scaled, dot, hot, own_row, prefetch_row
 from harness_plugins.bayesian_fm.draws cimport Error, overrelaxed
 from harness_plugins.bayesian_fm.normal cimport fill_normal
+
+import numpy as np
 
 from harness.native import padded_rows
 
@@ -33,10 +35,24 @@ cdef struct Problem:
     float* squares
     # For each group.
     const float* precisions
+    # 1 in the first `size` lanes, and then 0.
+    const float* in_use
     Py_ssize_t size
     Py_ssize_t width
     float overshoot
     uint64_t seed
+
+
+cdef struct Scratch:
+    # Rows.
+    float* slope
+    float* halfway
+    float* step
+    float* deviations
+    # Two rows, `width` rows and BATCH rows.
+    float* normals
+    float* matrix
+    float* designs
 
 
 cdef inline Py_ssize_t rating_of(const Problem* m, Py_ssize_t entry) noexcept nogil:
@@ -114,39 +130,85 @@ cdef inline void take_step(const Problem* m, Py_ssize_t member, float* step, flo
     m.doubts[member] = moved / (2 * (1 + m.overshoot) * (m.starts[member + 1] - m.starts[member]))
 
 
+cdef inline void draw_by_factors(
+    const Problem* m, Py_ssize_t member, const float* precision, const Scratch* s, uint64_t* state
+) noexcept nogil:
+    """Finds the step from a system with a row for each factor."""
+    cdef Py_ssize_t lane
+    clear(s.matrix, m.width * m.width)
+    for lane in range(m.size):
+        s.matrix[lane * m.width + lane] = precision[lane]
+    add_ratings(m, member, s.matrix, s.slope, s.designs)
+    cholesky(s.matrix, m.size, m.width)
+    solve_lower(s.matrix, s.slope, s.halfway, m.size, m.width)
+    fill_normal(s.normals, m.width, state)
+    for lane in range(m.size):
+        s.halfway[lane] = overrelaxed(s.halfway[lane], s.normals[lane], m.overshoot)
+    solve_upper(s.matrix, s.halfway, s.step, m.size, m.width)
+
+
+cdef inline void draw_by_ratings(
+    const Problem* m, Py_ssize_t member, const float* precision, const Scratch* s, uint64_t* state
+) noexcept nogil:
+    """Finds a step with the same distribution from a system with a row for each rating.
+
+    In units of the prior's and the noise's deviations, it is g + Z'(I + ZZ')⁻¹(h − Zg). Z holds the designs,
+    g is a draw towards the prior mean, and h one towards the residuals.
+    """
+    cdef Py_ssize_t first = m.starts[member], count = m.starts[member + 1] - first, n, other, lane
+    cdef Py_ssize_t padded = (count + LANES - 1) // LANES * LANES
+    cdef float* design
+    cdef Error error
+    cdef float gain
+    fill_normal(s.normals, m.width + padded, state)
+    for lane in range(m.width):
+        s.deviations[lane] = m.in_use[lane] / sqrtf(precision[lane])
+        s.step[lane] = overrelaxed(s.deviations[lane] * s.slope[lane], s.normals[lane], m.overshoot)
+    clear(s.matrix, padded * padded)
+    clear(s.slope, padded)
+    for n in range(count):
+        design, error = s.designs + n * m.width, m.errors[rating_of(m, first + n)]
+        if m.sums == NULL:
+            copy_scaled(design, m.designs + m.partners[first + n] * m.width, 1, m.width)
+        else:
+            write_design(m, first + n, m.vectors + member * m.width, design)
+        gain = sqrtf(error.weight)
+        for lane in range(m.width):
+            design[lane] *= gain * s.deviations[lane]
+        s.slope[n] = overrelaxed(gain * error.residual, s.normals[m.width + n], m.overshoot)
+        s.slope[n] -= dot(design, s.step, m.width)
+        for other in range(n + 1):
+            s.matrix[other * padded + n] = (other == n) + dot(design, s.designs + other * m.width, m.width)
+    cholesky(s.matrix, count, padded)
+    solve_lower(s.matrix, s.slope, s.halfway, count, padded)
+    solve_upper(s.matrix, s.halfway, s.normals, count, padded)
+    for n in range(count):
+        add_scaled(s.step, s.designs + n * m.width, s.normals[n], m.width)
+    for lane in range(m.width):
+        s.step[lane] *= s.deviations[lane]
+
+
 cdef inline void draw_in_turn(
-    Problem m, Py_ssize_t width, const int32_t* members, Py_ssize_t count, float* scratch
+    Problem m, Py_ssize_t width, const int32_t* members, Py_ssize_t count, Scratch s
 ) noexcept nogil:
     m.width = width
-    cdef float* slope = scratch
-    cdef float* whitened = slope + m.width
-    cdef float* normals = whitened + m.width
-    cdef float* step = normals + m.width
-    cdef float* gram = step + m.width
-    cdef float* designs = gram + m.width * m.width
     cdef const float* precision
     cdef Py_ssize_t n, member, row, lane
     cdef uint64_t state
     for n in range(count):
         member = members[n]
-        row = member * m.width
-        precision = m.precisions + m.groups[member] * m.width
-        memset(gram, 0, m.width * m.width * sizeof(float))
-        for lane in range(m.size):
-            slope[lane] = precision[lane] * (m.means[row + lane] - m.vectors[row + lane])
-            gram[lane * m.width + lane] = precision[lane]
-        add_ratings(&m, member, gram, slope, designs)
-        state = stream(m.seed, member)
-        fill_normal(normals, m.width, &state)
-        cholesky(gram, m.size, m.width)
-        solve_lower(gram, slope, whitened, m.size, m.width)
-        for lane in range(m.size):
-            whitened[lane] = overrelaxed(whitened[lane], normals[lane], m.overshoot)
-        solve_upper(gram, whitened, step, m.size, m.width)
-        take_step(&m, member, step, designs)
+        row, state = member * width, stream(m.seed, member)
+        precision = m.precisions + m.groups[member] * width
+        for lane in range(width):
+            s.slope[lane] = m.in_use[lane] * precision[lane] * (m.means[row + lane] - m.vectors[row + lane])
+        if m.starts[member + 1] - m.starts[member] <= min(m.size // 2, <Py_ssize_t>BATCH):
+            draw_by_ratings(&m, member, precision, &s, &state)
+        else:
+            draw_by_factors(&m, member, precision, &s, &state)
+        take_step(&m, member, s.step, s.designs)
 
 
-cdef hot draw_members(Problem m, const int32_t* members, Py_ssize_t count, float* scratch) noexcept nogil:
+cdef hot draw_members(Problem m, const int32_t* members, Py_ssize_t count, Scratch scratch) noexcept nogil:
     # The usual widths are compiled apart, with their short loops unrolled.
     if m.width == LANES:
         draw_in_turn(m, LANES, members, count, scratch)
@@ -168,10 +230,15 @@ def draw_vectors(
     cdef float[:, ::1] vectors = block.vectors
     cdef float[::1] doubts = block.doubts, squares = block.squares
     cdef Py_ssize_t width = vectors.shape[1]
-    cdef float[:, ::1] scratch = padded_rows(4 + width + (0 if sums is None else BATCH), width)
+    cdef const float[::1] in_use = (np.arange(width) < block.size).astype(np.float32)
+    cdef float[:, ::1] rows = padded_rows(6 + width + BATCH, width)
+    cdef Scratch scratch = Scratch(
+        &rows[0, 0], &rows[1, 0], &rows[2, 0], &rows[3, 0], &rows[4, 0], &rows[6, 0], &rows[6 + width, 0]
+    )
     cdef Problem problem = Problem(
         &starts[0], NULL, NULL, NULL, <Error*>&errors[0, 0], NULL, NULL, &vectors[0, 0], &means[0, 0],
-        &groups[0], &doubts[0], &squares[0], &precisions[0, 0], block.size, width, overshoot, seed,
+        &groups[0], &doubts[0], &squares[0], &precisions[0, 0], &in_use[0], block.size, width, overshoot,
+        seed,
     )
     if positions is not None:
         problem.positions = &positions[0]
@@ -182,7 +249,7 @@ def draw_vectors(
     else:
         problem.sums = &sums[0, 0]
     with nogil:
-        draw_members(problem, &members[0], members.shape[0], &scratch[0, 0])
+        draw_members(problem, &members[0], members.shape[0], scratch)
 
 
 def number_waves(entries, int32_t[::1] latest, int32_t[::1] waves):

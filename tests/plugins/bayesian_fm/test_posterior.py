@@ -59,8 +59,9 @@ def categories(columns, names, groups):
     )
 
 
-def sampled(train, **settings):
-    return trained(BayesianFM(factors=1, epochs=SWEEPS, burn_in=100, snapshots=SWEEPS, **settings), train)
+def sampled(train, seed=0, **settings):
+    algorithm = BayesianFM(factors=1, epochs=SWEEPS, burn_in=100, snapshots=SWEEPS, **settings)
+    return trained(algorithm, train, seed)
 
 
 def drawn_scores(model, *vector_numbers):
@@ -127,7 +128,8 @@ def test_probit_on_a_plain_table(rng):
     chances = ndtr(scores - ndtri(1.5 / 6))
     weights = np.where(labels, chances[:, RATED], 1 - chances[:, RATED]).prod(axis=1)
 
-    model = sampled(rows.take(RATED))
+    # One chain's mean has a standard error of up to 0.012.
+    found = np.mean([sampled(rows.take(RATED), seed).predict(rows.queries) for seed in range(3)], axis=0)
 
     expected = np.average(chances, axis=0, weights=weights)
-    np.testing.assert_allclose(model.predict(rows.queries), expected, atol=0.025)
+    np.testing.assert_allclose(found, expected, atol=0.025)
