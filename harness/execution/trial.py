@@ -62,6 +62,8 @@ def run_trial(task: Task, workspace: Workspace, tell: Callable[[Started | int], 
         has_peak = system.reset_peak_memory()
         resident = psutil.Process().memory_info().rss
         tell(Started(known, resident))
+        # Under one seed the folds would share their luck, and no test of a gap could see it.
+        runtime = Runtime(task.fold.seed + task.fold.number, runtime.threads)
         measurement = evaluate(algorithm, task.procedure, metrics, train, test, runtime, tell)
         if has_peak:
             known["peak_memory_mb"] = max(0, system.peak_memory() - resident) / MEGABYTE

@@ -9,6 +9,7 @@ import pytest
 import harness
 from commands import TEST_PLUGINS, csv_rows, harness_command, scores, small_suite, write_suite
 from harness.execution.system import cpu_quota, usable_cores
+from samples import ratings_of
 
 COLUMNS = (
     "dataset split fold repeat algorithm parameters status cached threads train_rows test_rows cold_share "
@@ -192,3 +193,21 @@ def test_a_suites_threads_cap_the_worker_that_a_command_starts_early(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(Path(TEST_PLUGINS).parent)}
     assert harness_command("run", "suite.yaml", cwd=tmp_path, env=environment).returncode == 0
     assert int((tmp_path / "diary").read_text().split()[2]) == threads
+
+
+def test_each_fold_is_fitted_under_its_own_seed(tmp_path):
+    plugin = tmp_path / "seeded.py"
+    plugin.write_text(
+        "import harness, numpy\n"
+        "class Seed(harness.Model):\n"
+        "    def __init__(self, seed): self.seed = seed\n"
+        "    def predict(self, queries): return numpy.full(len(queries), float(self.seed))\n"
+        "class Seeded(harness.Algorithm):\n"
+        "    def epochs(self, train, runtime): yield Seed(runtime.seed)\n"
+        "@harness.hookimpl\n"
+        "def harness_algorithms(): return {'seeded': Seeded}\n"
+    )
+    near_zero = ratings_of(range(30), [0] * 30, [0, 0.1, 0.2] * 10, scale=(0, 100))
+    suite = {"seed": 10, "plugins": [plugin], "algorithms": ["seeded"], "splits": ["kfold"]}
+    errors = harness.run(suite, near_zero).to_frame().sort_values("fold").rmse
+    assert errors.round().tolist() == [10, 11, 12, 13, 14]
