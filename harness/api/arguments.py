@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from harness.data import reading
-from harness.data.ratings import Feedback, Ratings
+from harness.data.ratings import Feedback, Ratings, check_values
 from harness.errors import InputError
 from harness.execution.system import usable_cores
 from harness.native import Runtime
@@ -36,6 +36,8 @@ def ratings_from(source: Any, options: Mapping[str, Any], feedback: Feedback | N
         raise InputError(
             f"the model was trained on {feedback} values, and these are {source.catalog.feedback}."
         )
+    if source.origin is None:
+        check_values(source)
     return source
 
 

@@ -15,6 +15,9 @@ def freeze_columns(owner: object, **dtypes: DTypeLike) -> None:
         if (given := getattr(owner, name)) is None:
             continue
         column = np.ascontiguousarray(given, dtype).view()
+        was_cast = column.dtype != getattr(given, "dtype", None)
+        if was_cast and column.dtype.kind == "i" and not np.array_equal(column, given):
+            raise ValueError(f"{name} must be whole numbers that fit {column.dtype}")
         if column.ndim != 1:
             raise ValueError(f"{name} must have one dimension, not {column.ndim}")
         column.flags.writeable = False

@@ -11,6 +11,7 @@ from harness.data.columns import Rows, check_range, freeze_columns
 from harness.data.features import Features
 from harness.data.ids import Ids
 from harness.data.stored import Stored
+from harness.errors import InputError
 from harness.native import Runtime, count_keys, group_by
 
 #: Times are microseconds since 1970-01-01 UTC.
@@ -148,6 +149,14 @@ class Ratings(Queries):
     def by_item(self, runtime: Runtime) -> SparseRows:
         starts, columns = group_by(self.items, self.n_items, (self.users, self.values), runtime)
         return SparseRows(starts, *columns)
+
+
+def check_values(rows: Ratings) -> None:
+    """For rows that a program has built. The reader checks its own, and says where the fault lies."""
+    if not np.isfinite([rows.values.min(initial=0), rows.values.max(initial=0)]).all():
+        raise InputError("every value must be a finite number, and some are NaN or infinite.")
+    if rows.catalog.feedback == "labels" and np.count_nonzero(rows.values) != (rows.values == 1).sum():
+        raise InputError("the feedback is 'labels', so every value must be 0 or 1.")
 
 
 def _read_only(counts: NDArray[np.int64]) -> NDArray[np.int64]:

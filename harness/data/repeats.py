@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from harness.data import _repeats
 from harness.data.loaded import Data, RepeatPolicy
-from harness.data.ratings import Ratings
+from harness.data.ratings import Ratings, check_values
 from harness.native import Runtime
 
 _CHUNK = 1 << _repeats.CHUNK_BITS
@@ -40,6 +40,7 @@ def one_per_pair(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = 
 def settled(data: Data, runtime: Runtime | None = None) -> Data:
     """Data from code, held to the readers' rule, so that no random split has a pair on both sides."""
     rows = data.ratings
+    check_values(rows)
     if data.history is not None or data.given or rows.features is not None:
         return data
     policy: RepeatPolicy = "sum" if rows.catalog.feedback == "implicit" else data.repeat_policy
