@@ -92,7 +92,7 @@ def _suite_and_label(
             raise InputError(
                 f"{source} is a run, whose data is read as it was then. Leave out the reading options."
             )
-        results = load_results(source)
+        results = load_results(source, tallies=False)
         suite = resolve(Document(results.suite, str(source)), source)
         return (
             suite,

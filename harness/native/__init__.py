@@ -1,6 +1,6 @@
 """What compiled kernels share: padded rows, a counting sort and threads. Open to every plugin."""
 
-from harness.native.grouping import Groups, balanced_bounds, count_keys, group_by
+from harness.native.grouping import Groups, balanced_bounds, count_keys, group_by, spell_out
 from harness.native.rows import LANES, padded_rows, random_rows
 from harness.native.runtime import Runtime
 
@@ -13,4 +13,5 @@ __all__ = [
     "group_by",
     "padded_rows",
     "random_rows",
+    "spell_out",
 ]

@@ -49,6 +49,11 @@ def group_by(
     return Groups(starts, grouped)
 
 
+def spell_out(starts: NDArray[np.int64]) -> NDArray[np.int32]:
+    """The key that owns each position."""
+    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
+
+
 def balanced_bounds(loads: NDArray[np.int64], parts: int) -> NDArray[np.int64]:
     """Cuts positions into at most `parts` runs of about equal load: run r is `bounds[r]:bounds[r + 1]`."""
     running = loads.cumsum()

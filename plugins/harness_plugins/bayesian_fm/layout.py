@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import harness
-from harness.native import balanced_bounds, group_by
+from harness.native import balanced_bounds, group_by, spell_out
 
 # Fixed, not read from the machine: each task has its own random stream.
 _LOAD_PER_TASK = 1 << 14
@@ -32,11 +32,6 @@ def task_bounds(loads: NDArray[np.int64], lightness: int = 1) -> list[tuple[int,
     """Runs of about equal load, each worth a task. Light work, by `lightness`, gets longer runs."""
     parts = min(_MOST_TASKS, max(1, int(loads.sum()) // (_LOAD_PER_TASK * lightness)))
     return list(pairwise(balanced_bounds(loads, parts).tolist()))
-
-
-def spell_out(starts: NDArray[np.int64]) -> NDArray[np.int32]:
-    """The member to which each entry belongs."""
-    return np.repeat(np.arange(len(starts) - 1, dtype=np.int32), np.diff(starts))
 
 
 @dataclass(frozen=True)

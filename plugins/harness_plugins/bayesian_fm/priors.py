@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 import harness
-from harness.native import LANES, count_keys, group_by, padded_rows
+from harness.native import LANES, count_keys, group_by, padded_rows, spell_out
 from harness_plugins.bayesian_fm import _priors
-from harness_plugins.bayesian_fm.layout import spell_out
 
 #: A piece of a sweep that may run on any thread.
 Task = Callable[[], object]

@@ -2,7 +2,6 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
@@ -86,12 +85,6 @@ class Design(harness.Stored):
         table = self.expanded(queries, training)
         entries = (table.values, table.columns, table.starts)
         return csr_matrix(entries, (len(table), len(table.names)), copy=True)
-
-    @cached_property
-    def header(self) -> harness.Features:
-        """The `names`, `groups` and `group_names` of `expanded`, in a table with no rows."""
-        nobody = np.empty(0, np.int32)
-        return self.expanded(harness.Queries(users=nobody, items=nobody))
 
 
 def _identities(

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import harness
+from harness.data.columns import check_range
 from harness_plugins.features import RowBlocks
 from harness_plugins.fm import _tables
 from harness_plugins.fm.habits import Loss
@@ -63,6 +64,7 @@ class FMModel(FactorModel):
 
     def _without_rows(self, queries: harness.Queries) -> tuple[FactorModel, harness.Queries]:
         """A plain factorization and queries of it that give the same scores."""
+        check_range("users", queries.users, self.n_users)
         users = queries.users if len(self.user_biases) > 1 else np.zeros(len(queries), np.int32)
         if not self.rows:
             return self, harness.Queries(users=users, items=queries.items)

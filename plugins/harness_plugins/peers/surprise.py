@@ -1,5 +1,6 @@
 """Surprise (Hug 2020). It trains on one thread."""
 
+from abc import abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator
 from pkgutil import resolve_name
@@ -24,8 +25,8 @@ class SurpriseAdapter(harness.Algorithm):
     requires = ("surprise",)
     install = "recsys-harness[peers]"
 
-    def build(self, surprise: Any, seed: int) -> Any:
-        raise NotImplementedError
+    @abstractmethod
+    def build(self, surprise: Any, seed: int) -> Any: ...
 
     def prepare(self, train: harness.Ratings, runtime: harness.Runtime) -> Any:
         from surprise import Trainset

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import harness
-from harness.native import balanced_bounds, group_by
+from harness.native import balanced_bounds, group_by, spell_out
 from harness_plugins.svd import _grid
 
 # Fixed, not read from the machine: the grid decides the order of updates, and so the result.
@@ -124,5 +124,5 @@ def _parts_for_threads(counts: NDArray[np.int64]) -> int:
 
 
 def _parts_of_equal_load(counts: NDArray[np.int64], parts: int) -> tuple[NDArray[np.int32], int]:
-    sizes = np.diff(balanced_bounds(counts, parts))
-    return np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), len(sizes)
+    bounds = balanced_bounds(counts, parts)
+    return spell_out(bounds), len(bounds) - 1

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 import harness
-from harness.native import padded_rows
 from harness_plugins.svd.model import FactorModel
 from harness_plugins.svdpp.timeline import Calendar, Drift, Slots
 
@@ -37,8 +36,10 @@ class ImplicitModel(FactorModel):
 
     def fold_in(self, rows: harness.Ratings, runtime: harness.Runtime) -> FactorModel:
         """z_u follows from which items a new user rated. p_u and b_u are fitted to what it leaves."""
-        z = padded_rows(rows.n_users, self.factors)
-        np.add.at(z, rows.users, self.implicit_factors[rows.items])
+        from scipy.sparse import coo_array
+
+        rated = np.ones(len(rows), np.float32), (rows.users, rows.items)
+        z = coo_array(rated, (rows.n_users, rows.n_items)) @ self.implicit_factors
         z /= np.sqrt(np.maximum(rows.user_counts, 1))[:, np.newaxis]
         rest = rows.values - _products(self, z, rows.users, rows.items)
         without_z = replace(self, user_factors=self.own_factors)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 import harness
-from harness.native import count_keys, padded_rows
+from harness.native import count_keys, padded_rows, spell_out
 from harness_plugins.auto import NonNegativeOrAuto
 from harness_plugins.svd.grid import Grid
 from harness_plugins.svdpp import _timeline
@@ -73,7 +73,7 @@ class TimeSVDpp(SVDpp):
         # Days and periods get one row more, which stays zero.
         visit_sizes = count_keys(visit_of_row, len(visits) + 1)
         del visit_of_row
-        visit_users = visits.users()
+        visit_users = spell_out(visits.starts)
         drift = Drift.of(visits, visit_sizes[:-1], self.drift_power)
         n_item_bins = max(1, self.item_bins)
         records = np.empty(len(visits), VISIT)

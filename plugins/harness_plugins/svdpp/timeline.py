@@ -39,9 +39,6 @@ class Slots(harness.Stored):
     def __len__(self) -> int:
         return len(self.keys)
 
-    def users(self) -> NDArray[np.int32]:
-        return np.repeat(np.arange(len(self.starts) - 1, dtype=np.int32), np.diff(self.starts))
-
     def find(self, users: NDArray[np.int32], keys: NDArray[np.int32]) -> NDArray[np.int32]:
         """Each pair's slot. A pair that has none gets `len(self)`."""
         slots = np.empty(len(users), np.int32)

@@ -22,7 +22,7 @@ def built(train, *blocks):
 
 
 def rows_of(design, queries, training=False):
-    names = list(design.header.names)
+    names = list(design.expanded(harness.Queries(users=[0], items=[0])).names)
     return [
         {names[column]: round(float(row[column]), 3) for column in np.flatnonzero(row)}
         for row in design.matrix(queries, training).toarray()
@@ -62,7 +62,12 @@ def test_ids_and_partners_come_from_training_rows():
         {"user=1": 1, "rated=1": 1},
         {},
     ]
-    assert design.header.group_names == ("user", "item", "rated", "rater")
+    assert design.expanded(harness.Queries(users=[0], items=[0])).group_names == (
+        "user",
+        "item",
+        "rated",
+        "rater",
+    )
 
 
 def test_shared_blocks_are_stored_once_even_where_a_pair_repeats():

@@ -47,11 +47,13 @@ def rich_ratings(loss, rows=40):
     return replace(train, features=random_table(rng, rows, "row_"))
 
 
+def names_of(design):
+    return design.expanded(harness.Queries(users=[0], items=[0])).names
+
+
 def parameters_of(model, design, order):
     """The weights as the first column, then the vectors of each order."""
-    frames = [
-        model.embeddings(m).reindex(list(design.header.names), fill_value=0) for m in range(2, order + 1)
-    ]
+    frames = [model.embeddings(m).reindex(list(names_of(design)), fill_value=0) for m in range(2, order + 1)]
     return np.hstack(
         [frames[0][["weight"]], *(frame.drop(columns="weight") for frame in frames)], dtype=float
     )
@@ -95,7 +97,7 @@ def test_a_small_step_follows_the_finite_differences_of_the_objective(loss, orde
     rivals = design.matrix(replace(train.queries, items=1 - train.items), training=True).toarray()
     uses = (x != 0).sum(axis=0)
     if loss == "bpr":
-        of_items = np.array([name.startswith(("item", "rater")) for name in design.header.names])
+        of_items = np.array([name.startswith(("item", "rater")) for name in names_of(design)])
         uses = uses + of_items * (rivals != 0).sum(axis=0)
 
     def row_losses(intercept, parameters):

@@ -196,3 +196,10 @@ def test_unscaled_breast_cancer_reaches_an_auc_of_99_percent():
         test, model = table.take(folds == fold), trained(FactorizationMachine(), table.take(folds != fold))
         areas.append(roc_auc_score(test.values, model.predict(test.queries)))
     assert np.mean(areas) >= 0.99
+
+
+@pytest.mark.parametrize("features", [("user", "item", "day"), ("item",)])
+def test_a_user_outside_the_model_is_refused(features):
+    model = trained(FactorizationMachine(features=features, epochs=1), planted())
+    with pytest.raises(ValueError, match="users must be numbered from 0 to 149"):
+        model.predict(harness.Queries(users=[-1], items=[0]))

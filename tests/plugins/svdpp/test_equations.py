@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import harness
-from harness.native import padded_rows
+from harness.native import padded_rows, spell_out
 from harness_plugins.svd.grid import Grid
 from harness_plugins.svdpp import SVDpp, TimeSVDpp
 from samples import planted, ratings_of, trained
@@ -187,7 +187,7 @@ def dense_tables(model, like):
     """A timeSVD++ model's parameters, laid out as in Equations."""
     steady, history, k = model.steady, model.history, model.steady.factors
     tables = {name: np.zeros_like(table) for name, table in like.items()}
-    visits, periods = ((slots.users(), slots.keys) for slots in (history.visits, history.periods))
+    visits, periods = ((spell_out(slots.starts), slots.keys) for slots in (history.visits, history.periods))
     tables["day_bias"][visits] = history.per_visit.biases[:-1]
     tables["day_vector"][visits] = history.per_visit.factors[:-1, :k]
     tables["bin_vector"][periods] = history.per_period.factors[:-1, :k]
