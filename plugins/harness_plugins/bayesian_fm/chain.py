@@ -155,7 +155,8 @@ def _basics(counts: NDArray[np.int64], with_activity: bool) -> harness.Features:
     if with_activity:
         activity = np.log1p(counts)
         warm = activity[counts > 0]
-        columns.append((np.maximum(activity, warm.min()) - warm.mean()) / max(warm.std(), 0.5))
+        # No ratings means new at least as often as it means obscure, so that counts as average.
+        columns.append((counts > 0) * (activity - warm.mean()) / max(warm.std(), 0.5))
     return harness.Features(
         starts=np.arange(len(counts) + 1) * len(columns),
         columns=np.tile(np.arange(len(columns), dtype=np.int32), len(counts)),

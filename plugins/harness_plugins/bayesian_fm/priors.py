@@ -18,7 +18,6 @@ Task = Callable[[], object]
 _SHAPE = 2
 # A feature's weight starts with this share of the variance of the vectors whose means it sets.
 _WEIGHT_VARIANCE = 1 / 3
-_LEAST_ACTIVE_SHARE = 0.2
 
 
 def draw_precision(
@@ -99,14 +98,13 @@ class Predictors(NamedTuple):
 
 
 def _stand_in(table: harness.Features, counts: NDArray[np.int64], cold: harness.Features) -> Any:
-    """The average row of the least active members, in the groups that all cold members lack.
+    """The average row of the members with ratings, in the groups that all cold members lack.
 
     An empty list of rated items may be unlike any that the weights were learned from.
     """
     from scipy.sparse import csr_array
 
-    least = table.take((counts > 0) & (counts <= np.quantile(counts[counts > 0], _LEAST_ACTIVE_SHARE)))
-    average = np.bincount(least.columns, least.values, len(table.names)) / len(least)
+    average = (counts > 0).astype(np.float32) @ table.to_scipy() / np.count_nonzero(counts)
     average[np.isin(table.groups, table.groups[cold.columns])] = 0
     return csr_array(average[np.newaxis].astype(np.float32))
 
