@@ -194,7 +194,9 @@ def _board(results: Results, dataset: DatasetRecord, split: str, trials: list[Tr
     # A metric that only incomplete rows have can rank nobody, so it does not come first.
     metrics.sort(key=lambda metric: not any(row.whole and metric.name in row.scores for row in standings))
     _rank(standings, metrics)
-    return Board(dataset, split, metrics, standings, [fold[0] for fold in folds.values()], machine)
+    # A trial that never started does not know its rows.
+    samples = [max(fold, key=lambda trial: trial.train_rows) for fold in folds.values()]
+    return Board(dataset, split, metrics, standings, samples, machine)
 
 
 def _score(standings: list[Standing], metric: MetricRecord) -> None:

@@ -108,8 +108,10 @@ def _other_leaders(board: Board) -> list[str]:
 
 
 def split_summary(board: Board) -> str:
+    if not (started := [fold for fold in board.folds if fold.train_rows]):
+        return "no trial started"
     train, test, cold = (
-        fmean(getattr(fold, column) for fold in board.folds)
+        fmean(getattr(fold, column) for fold in started)
         for column in ("train_rows", "test_rows", "cold_share")
     )
     folds = f"{len(board.folds)} folds of " if len(board.folds) > 1 else ""

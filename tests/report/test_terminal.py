@@ -76,3 +76,9 @@ def test_labels_are_neither_markup_nor_control_codes():
 def test_only_synthetic_data_is_called_synthetic():
     assert printed(full_study(2, datasets=[dataset(synthetic=True)])).count("films (synthetic)") == 2
     assert "synthetic" not in printed(full_study(2))
+
+
+def test_trials_that_never_started_do_not_count_as_empty_folds():
+    unstarted = [trial("late", fold=n, status="failed", train_rows=0, test_rows=0) for n in (0, 1)]
+    assert "2 folds of 80,000 training and 20,000 test rows" in printed(results(*unstarted, trial("early")))
+    assert "no trial started" in printed(results(*unstarted))
