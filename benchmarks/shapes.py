@@ -40,7 +40,7 @@ MATCHES = {
     "svdpp": Match(
         "svdpp", "surprise_svdpp", SGD | {"epochs": 1, "init_std": 0.1}, LITERAL, {}, "rmse", 1, False
     ),
-    "als": Match("als", "cmfrec_als", {"epochs": 3, "regularization": 0.1}),
+    "als": Match("als", "cmfrec_als", {"epochs": 10, "regularization": 0.1}),
     "ials": Match("ials", "implicit_als", {"epochs": 3, "regularization": 40}, metric="ndcg@10"),
     "knn": Match("knn", "surprise_knn", {"by": "item"}, {"damping": 0}, {}, "rmse", 1, False, "neighbours"),
     "fm": Match("fm", "modern_fm", SGD | IDS | {"epochs": 10, "init_std": 0.1}, LITERAL, peer_repeats=1),

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from harness.results.records import Machine
 
 _PR_SET_PDEATHSIG = 1
+_THREADS = "/proc/self/task"
 
 
 def usable_cores() -> list[int]:
@@ -98,6 +99,16 @@ def reset_peak_memory() -> bool:
 def peak_memory() -> int:
     """The most bytes resident since `reset_peak_memory`."""
     return int((_field("/proc/self/status", "VmHWM") or "0").split()[0]) * 1024
+
+
+def thread_waits() -> dict[str, int]:
+    """The nanoseconds that each thread has spent in line for a core. Only Linux counts them."""
+    waits = {}
+    with suppress(OSError):
+        for thread in os.listdir(_THREADS):  # noqa: PTH208 (pathlib would double the cost of a reading)
+            with suppress(OSError), open(f"{_THREADS}/{thread}/schedstat", "rb", 0) as file:  # noqa: PTH123
+                waits[thread] = int(file.read(128).split()[1])
+    return waits
 
 
 def ending_of(returncode: int) -> str:

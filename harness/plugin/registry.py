@@ -6,6 +6,7 @@ import reprlib
 import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any, Generic, TypeVar, get_args
@@ -77,8 +78,10 @@ class Registry:
         self._claims: dict[type[Plugin], dict[str, list[Registered[Any]]]] = {
             base: {} for base in KINDS.values()
         }
+        # Each use of a package's name or version parses its metadata again.
+        origin_of = cache(lambda package: Origin(package.name, package.version))
         for point in sorted(entry_points(group="harness"), key=lambda point: point.value):
-            origin = Origin(point.dist.name, point.dist.version) if point.dist else Origin(point.module)
+            origin = origin_of(point.dist) if point.dist else Origin(point.module)
             try:
                 self._add(point.load(), origin)
             except (Exception, SystemExit) as error:

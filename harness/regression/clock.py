@@ -5,14 +5,12 @@ for every other program on the machine. Linux counts how long each thread was re
 and wall time less that wait has neither fault. Elsewhere this is plain wall time.
 """
 
-import os
 import time
-from contextlib import suppress
 
 from harness.evaluation.training import Clock
 from harness.execution.serve import serve
+from harness.execution.system import thread_waits
 
-_THREADS = "/proc/self/task"
 _NANOSECOND = 1e-9
 _INTERRUPTION = 50e-6
 _ATTEMPTS = 3
@@ -30,13 +28,13 @@ class QuietClock:
 
     def __init__(self) -> None:
         self._seconds = 0.0
-        self._waits = _waits()
+        self._waits = thread_waits()
         self._wall, self._running = time.perf_counter(), time.process_time()
 
     def __call__(self) -> float:
         for _ in range(_ATTEMPTS):
             wall, running, own = time.perf_counter(), time.process_time(), time.thread_time()
-            waits = _waits()
+            waits = thread_waits()
             # A wait in the middle of this reading might be in one figure and not in the other.
             if (time.perf_counter() - wall) - (time.thread_time() - own) < _INTERRUPTION:
                 break
@@ -44,16 +42,6 @@ class QuietClock:
         self._seconds += undisturbed(wall - self._wall, running - self._running, waiting * _NANOSECOND)
         self._waits, self._running, self._wall = waits, time.process_time(), time.perf_counter()
         return self._seconds
-
-
-def _waits() -> dict[str, int]:
-    """The nanoseconds that each thread has spent in line for a core."""
-    waits = {}
-    with suppress(OSError):
-        for thread in os.listdir(_THREADS):  # noqa: PTH208 (pathlib would double the cost of a reading)
-            with suppress(OSError), open(f"{_THREADS}/{thread}/schedstat", "rb", 0) as file:  # noqa: PTH123
-                waits[thread] = int(file.read(128).split()[1])
-    return waits
 
 
 if __name__ == "__main__":

@@ -29,7 +29,7 @@ jobs:
           persist-credentials: false
       - uses: actions/setup-python@v6
         with:
-          python-version: "3.12"
+          python-version: "3.13"
       # The gate builds and installs this repository's own package, once for each side.
       - name: Install recsys-harness
         run: python -m pip install "${HARNESS_SOURCE:?Say where to get recsys-harness}"

@@ -36,10 +36,10 @@ class ImplicitModel(FactorModel):
 
     def fold_in(self, rows: harness.Ratings, runtime: harness.Runtime) -> FactorModel:
         """z_u follows from which items a new user rated. p_u and b_u are fitted to what it leaves."""
-        from scipy.sparse import coo_array
+        from scipy.sparse import csr_array
 
         rated = np.ones(len(rows), np.float32), (rows.users, rows.items)
-        z = coo_array(rated, (rows.n_users, rows.n_items)) @ self.implicit_factors
+        z = csr_array(rated, (rows.n_users, rows.n_items)) @ self.implicit_factors
         z /= np.sqrt(np.maximum(rows.user_counts, 1))[:, np.newaxis]
         rest = rows.values - _products(self, z, rows.users, rows.items)
         without_z = replace(self, user_factors=self.own_factors)
