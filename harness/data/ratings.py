@@ -21,7 +21,8 @@ DAY = 86_400 * SECOND
 #: What `values` holds: ratings, the confidence (above 0) of an implicit interaction, or labels 0 and 1.
 Feedback = Literal["ratings", "implicit", "labels"]
 
-_ROWS_PER_SUM = 1 << 16
+# Few enough that the allocator reuses the temporary arrays.
+_ROWS_PER_SUM = 1 << 13
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -10,9 +10,10 @@
 
 from libc.math cimport sqrtf
 from libc.stdint cimport int32_t
-from libc.string cimport memset
 
-from harness.native.vector cimport AHEAD, LANES, add_scaled, clear, copy_scaled, dot, own_row, prefetch_row
+from harness.native.vector cimport (
+    AHEAD, LANES, add_scaled, clear, copy_scaled, dot, own_row, prefetch_row, whole_chunks,
+)
 
 cdef enum:
     # Matrix rows worked on together. STRIP by LANES sums fit in the registers of AVX2.
@@ -31,9 +32,11 @@ cdef inline void add_tile(
     cdef float fourth[LANES]
     cdef const float* a
     cdef const float* b
-    cdef Py_ssize_t n, lane
-    for lane in range(LANES):
-        first[lane] = second[lane] = third[lane] = fourth[lane] = 0
+    cdef Py_ssize_t n
+    clear(first, LANES)
+    clear(second, LANES)
+    clear(third, LANES)
+    clear(fourth, LANES)
     for n in range(count):
         a, b = left + n * width, right + n * width
         add_scaled(first, b, a[0], LANES)
@@ -124,29 +127,27 @@ cdef inline void finish_strip(
     cdef float scale_a = 1 / sqrtf(a[at]), scale_b = 1 / sqrtf(pivot_b)
     cdef float scale_c = 1 / sqrtf(pivot_c), scale_d = 1 / sqrtf(pivot_d)
     cdef float new_b, new_c
-    cdef Py_ssize_t chunk, lane, n
-    for chunk in range(chunks):
-        for lane in range(LANES):
-            n = chunk * LANES + lane
-            new_b = b[n] - ba * a[n]
-            new_c = c[n] - ca * a[n] - cb * new_b
-            d[n] = scale_d * (d[n] - da * a[n] - db * new_b - dc * new_c)
-            c[n] = scale_c * new_c
-            b[n] = scale_b * new_b
-            a[n] = scale_a * a[n]
+    cdef Py_ssize_t n
+    for n in range(chunks * LANES):
+        new_b = b[n] - ba * a[n]
+        new_c = c[n] - ca * a[n] - cb * new_b
+        d[n] = scale_d * (d[n] - da * a[n] - db * new_b - dc * new_c)
+        c[n] = scale_c * new_c
+        b[n] = scale_b * new_b
+        a[n] = scale_a * a[n]
 
 
 cdef inline void solve_lower(
     const float* factor, own_row rhs, own_row y, Py_ssize_t size, Py_ssize_t width
 ) noexcept nogil:
     """Solves U'y = rhs, given the result of `cholesky`. Uses up `rhs`."""
-    cdef Py_ssize_t strip, top, chunk, lane, n
+    cdef Py_ssize_t strip, top, n
     cdef const float* a
     cdef const float* b
     cdef const float* c
     cdef const float* d
     cdef float ya, yb, yc, yd
-    memset(y, 0, width * sizeof(float))
+    clear(y, width)
     for strip in range((size + STRIP - 1) // STRIP):
         top = strip * STRIP
         a = factor + top * width
@@ -157,10 +158,8 @@ cdef inline void solve_lower(
         yc = (rhs[top + 2] - ya * a[top + 2] - yb * b[top + 2]) * (<float>1 / c[top + 2])
         yd = (rhs[top + 3] - ya * a[top + 3] - yb * b[top + 3] - yc * c[top + 3]) * (<float>1 / d[top + 3])
         y[top], y[top + 1], y[top + 2], y[top + 3] = ya, yb, yc, yd
-        for chunk in range(top // LANES, width // LANES):
-            for lane in range(LANES):
-                n = chunk * LANES + lane
-                rhs[n] = rhs[n] - ya * a[n] - yb * b[n] - yc * c[n] - yd * d[n]
+        for n in range(whole_chunks(top), whole_chunks(width)):
+            rhs[n] = rhs[n] - ya * a[n] - yb * b[n] - yc * c[n] - yd * d[n]
 
 
 cdef inline void solve_upper(
@@ -173,7 +172,7 @@ cdef inline void solve_upper(
     cdef const float* c
     cdef const float* d
     cdef float xa, xb, xc, xd
-    memset(x, 0, width * sizeof(float))
+    clear(x, width)
     for strip in reversed(range((size + STRIP - 1) // STRIP)):
         top = strip * STRIP
         skip = top // LANES * LANES

@@ -65,17 +65,15 @@ cdef enum:
     AHEAD = 6
 
 
-cdef inline Py_ssize_t whole(Py_ssize_t width) noexcept nogil:
-    """The width, in a form which tells the compiler that a loop over it leaves no remainder."""
+cdef inline Py_ssize_t whole_chunks(Py_ssize_t width) noexcept nogil:
+    """Rounded down to a multiple of LANES, which tells the compiler that a loop leaves no remainder."""
     return width & -<Py_ssize_t>LANES
 
 
 cdef inline void dot_in_lanes(own_row lanes, const float* a, const float* b, Py_ssize_t width) noexcept nogil:
     """LANES numbers that add up to a·b."""
-    cdef Py_ssize_t lane, _
-    for lane in range(LANES):
-        # Unlike 0, this changes no number, so the compiler drops the first addition.
-        lanes[lane] = -0.0
+    cdef Py_ssize_t _
+    clear(lanes, LANES)
     for _ in range(width // LANES):
         add_product(lanes, a, b, 1, LANES)
         a += LANES
@@ -89,22 +87,24 @@ cdef inline float dot(const float* a, const float* b, Py_ssize_t width) noexcept
 
 
 cdef inline void clear(float* y, Py_ssize_t width) noexcept nogil:
+    """Writes -0. Adding to that is free, and a memset's narrow stores would stall the loads that follow."""
     cdef Py_ssize_t f
-    for f in range(whole(width)):
-        y[f] = 0
+    for f in range(whole_chunks(width)):
+        y[f] = -0.0
 
 
 cdef inline void copy_scaled(own_row y, const float* x, float gain, Py_ssize_t width) noexcept nogil:
     """y = gain * x"""
     cdef Py_ssize_t f
-    for f in range(whole(width)):
-        y[f] = gain * x[f]
+    for f in range(whole_chunks(width)):
+        # Adding 0 keeps this from becoming a memcpy, likewise.
+        y[f] = gain * x[f] + <float>0
 
 
 cdef inline void blend(own_row y, float keep, const float* x, float gain, Py_ssize_t width) noexcept nogil:
     """y = keep * y + gain * x"""
     cdef Py_ssize_t f
-    for f in range(whole(width)):
+    for f in range(whole_chunks(width)):
         y[f] = keep * y[f] + gain * x[f]
 
 
@@ -118,7 +118,7 @@ cdef inline void add_product(
 ) noexcept nogil:
     """y += gain * a * b"""
     cdef Py_ssize_t f
-    for f in range(whole(width)):
+    for f in range(whole_chunks(width)):
         y[f] += gain * a[f] * b[f]
 
 

@@ -13,6 +13,8 @@ cdef hot evaluate_any_width(
         value[0] = evaluate(problem, targets, v, slope, whole, 16)
     elif problem.width == 32:
         value[0] = evaluate(problem, targets, v, slope, whole, 32)
+    elif problem.width == 48:
+        value[0] = evaluate(problem, targets, v, slope, whole, 48)
     elif problem.width == 64:
         value[0] = evaluate(problem, targets, v, slope, whole, 64)
     else:
@@ -54,8 +56,7 @@ cdef hot multiply_shared(const Team* team, const float* vectors, bint whole) noe
         column = chunk * LANES
         panel = team.problems[0].shared + column * width
         for member in range(TEAM):
-            for lane in range(LANES):
-                sums[member * LANES + lane] = -0.0
+            clear(sums + member * LANES, LANES)
         add_down_panel(sums, panel, vectors, 0, column, width)
         for member in range(TEAM):
             for lane in range(LANES):

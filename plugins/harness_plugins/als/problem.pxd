@@ -10,10 +10,11 @@
 # The unknowns lie in one vector: p, padded to the width, then one more chunk that starts with b.
 
 from libc.stdint cimport int32_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from harness.native.vector cimport (
-    AHEAD, LANES, add_product, add_scaled, blend, dot, fold, fold_to_four, own_row, prefetch,
+    AHEAD, LANES, add_product, add_scaled, blend, clear, dot, fold, fold_to_four, own_row, prefetch,
+    whole_chunks,
 )
 
 cdef enum:
@@ -68,9 +69,9 @@ cdef inline float evaluate(
     cdef const int32_t* others
     cdef float score, value
     cdef Py_ssize_t batch = LANES * max(1, min(<Py_ssize_t>BATCH, BATCH_VALUES // width) // LANES)
-    cdef Py_ssize_t ahead = AHEAD + VALUES_AHEAD // width, first = 0, length, chunks, chunk, lane, n
-    for lane in range(LANES):
-        error_sums[lane] = values[lane] = 0
+    cdef Py_ssize_t ahead = AHEAD + VALUES_AHEAD // width, first = 0, length, chunks, chunk, n
+    clear(error_sums, LANES)
+    clear(values, LANES)
     value = penalty_at(problem, v, slope)
     if problem.shared != NULL:
         add_scaled(slope, problem.shared_product, 1, width)
@@ -79,7 +80,7 @@ cdef inline float evaluate(
         length = min(batch, problem.count - first)
         others = problem.others + first
         chunks = (length + LANES - 1) // LANES
-        memset(quarters + 4 * (chunks - 1) * LANES, 0, 4 * LANES * sizeof(float))
+        clear(quarters + 4 * (chunks - 1) * LANES, 4 * LANES)
         for n in range((length + 3) // 4):
             score_four(problem, first + 4 * n, ahead, v, quarters + 16 * n, width)
         for n in range(chunks * LANES):
@@ -105,12 +106,11 @@ cdef inline void score_four(
     cdef float lanes[4 * LANES]
     cdef const float* rows[4]
     cdef const float* soon[4]
-    cdef Py_ssize_t n, lane, chunk, last = problem.count - 1
+    cdef Py_ssize_t n, chunk, last = problem.count - 1
     for n in range(4):
         rows[n] = problem.rows + problem.others[min(first + n, last)] * width
         soon[n] = problem.rows + problem.others[min(first + n + ahead, last)] * width
-        for lane in range(LANES):
-            lanes[n * LANES + lane] = -0.0
+        clear(lanes + n * LANES, LANES)
     for chunk in range(width // LANES):
         for n in range(4):
             prefetch(soon[n] + chunk * LANES)
@@ -124,24 +124,19 @@ cdef inline void add_rows(
     Py_ssize_t width,
 ) noexcept nogil:
     """y += Σ gains[n] * rows[indexes[n]], four at a time."""
-    cdef float sums[LANES]
     cdef const float* a
     cdef const float* b
     cdef const float* c
     cdef const float* d
-    cdef Py_ssize_t four, n, chunk, lane, f
+    cdef Py_ssize_t four, n, f
     for four in range(count // 4):
         n = 4 * four
         a, b = rows + indexes[n] * width, rows + indexes[n + 1] * width
         c, d = rows + indexes[n + 2] * width, rows + indexes[n + 3] * width
-        for chunk in range(width // LANES):
-            for lane in range(LANES):
-                f = chunk * LANES + lane
-                sums[lane] = gains[n] * a[f] + gains[n + 1] * b[f] + gains[n + 2] * c[f] + gains[n + 3] * d[f]
-            add_scaled(y + chunk * LANES, sums, 1, LANES)
+        for f in range(whole_chunks(width)):
+            y[f] += gains[n] * a[f] + gains[n + 1] * b[f] + gains[n + 2] * c[f] + gains[n + 3] * d[f]
     for n in range(count // 4 * 4, count):
-        for chunk in range(width // LANES):
-            add_scaled(y + chunk * LANES, rows + indexes[n] * width + chunk * LANES, gains[n], LANES)
+        add_scaled(y, rows + indexes[n] * width, gains[n], width)
 
 
 cdef inline void pose(
@@ -154,8 +149,8 @@ cdef inline void pose(
     cdef float* targets = problem.targets
     cdef const float* x
     cdef float weight = count, squares = 0, diagonal = problem.penalties[problem.size // 2]
-    memset(weights + padded - LANES, 0, LANES * sizeof(float))
-    memset(targets + padded - LANES, 0, LANES * sizeof(float))
+    clear(weights + padded - LANES, LANES)
+    clear(targets + padded - LANES, LANES)
     for n in range(count):
         weights[n] = 1
     if problem.shared == NULL:

@@ -5,7 +5,9 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 
 from harness.native.linalg cimport add_normal_equations, cholesky, solve_lower, solve_upper
 from harness.native.random cimport stream
-from harness.native.vector cimport LANES, add_scaled, clear, copy_scaled, dot, hot, own_row, prefetch_row
+from harness.native.vector cimport (
+    LANES, add_scaled, clear, copy_scaled, dot, hot, own_row, prefetch_row, whole_chunks,
+)
 from harness_plugins.bayesian_fm.draws cimport Error, overrelaxed
 from harness_plugins.bayesian_fm.normal cimport fill_normal
 
@@ -65,11 +67,9 @@ cdef inline void write_design(
     """The derivative of a rating's score by the vector: x · (1, the sum of the rating's other factors)."""
     cdef const float* total = m.sums + rating_of(m, entry) * m.width
     cdef float amount = 1 if m.amounts == NULL else m.amounts[entry]
-    cdef Py_ssize_t chunk, lane, n
-    for chunk in range(m.width // LANES):
-        for lane in range(LANES):
-            n = chunk * LANES + lane
-            design[n] = amount * (total[n] - amount * vector[n])
+    cdef Py_ssize_t n
+    for n in range(whole_chunks(m.width)):
+        design[n] = amount * (total[n] - amount * vector[n])
     design[0] = amount
 
 

@@ -32,6 +32,8 @@ cdef hot add_across(
         add_across_at(totals, targets, rows, sources, count, LANES)
     elif width == 2 * LANES:
         add_across_at(totals, targets, rows, sources, count, 2 * LANES)
+    elif width == 3 * LANES:
+        add_across_at(totals, targets, rows, sources, count, 3 * LANES)
     elif width == 4 * LANES:
         add_across_at(totals, targets, rows, sources, count, 4 * LANES)
     else:
@@ -55,6 +57,8 @@ cdef hot descend_block(
         squares[0] += descend_at(m, start, stop, LANES)
     elif m.width == 2 * LANES:
         squares[0] += descend_at(m, start, stop, 2 * LANES)
+    elif m.width == 3 * LANES:
+        squares[0] += descend_at(m, start, stop, 3 * LANES)
     elif m.width == 4 * LANES:
         squares[0] += descend_at(m, start, stop, 4 * LANES)
     else:
