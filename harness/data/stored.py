@@ -47,31 +47,30 @@ def _saved_name(cls: type) -> str:
 
 def pack(value: object) -> tuple[Any, list[NDArray[Any]]]:
     """A JSON-ready outline of `value`, and the arrays to which it refers by position."""
-    arrays: list[NDArray[Any]] = []
-    positions: dict[int, int] = {}
+    arrays: dict[int, tuple[int, NDArray[Any]]] = {}
+    return _outline(value, arrays), [array for _, array in arrays.values()]
 
-    def outline(part: object) -> Any:
-        if isinstance(part, np.generic):
-            return outline(part.item())
-        if part is None or isinstance(part, bool | int | float | str):
-            return part
-        if isinstance(part, np.ndarray) and not part.dtype.hasobject:
-            if positions.setdefault(id(part), len(arrays)) == len(arrays):
-                arrays.append(part)
-            return {"array": positions[id(part)]}
-        if isinstance(part, Stored):
-            name = _saved_name(type(part))
-            where = {"module": type(part).__module__} if len(Stored._classes[name]) > 1 else {}
-            return {"class": name, **where, "state": outline(part.state())}
-        if isinstance(part, dict):
-            return {"dict": [[outline(key), outline(item)] for key, item in part.items()]}
-        if type(part) is tuple:
-            return {"tuple": [outline(item) for item in part]}
-        if isinstance(part, list):
-            return [outline(item) for item in part]
-        raise TypeError(f"a {type(part).__name__} cannot be stored as plain arrays")
 
-    return outline(value), arrays
+# Not nested in `pack`: a recursive closure is a cycle, which would keep gigabytes alive until a collection.
+def _outline(part: object, arrays: dict[int, tuple[int, NDArray[Any]]]) -> Any:
+    """`arrays` gets each array once, with its position, under its id."""
+    if isinstance(part, np.generic):
+        return _outline(part.item(), arrays)
+    if part is None or isinstance(part, bool | int | float | str):
+        return part
+    if isinstance(part, np.ndarray) and not part.dtype.hasobject:
+        return {"array": arrays.setdefault(id(part), (len(arrays), part))[0]}
+    if isinstance(part, Stored):
+        name = _saved_name(type(part))
+        where = {"module": type(part).__module__} if len(Stored._classes[name]) > 1 else {}
+        return {"class": name, **where, "state": _outline(part.state(), arrays)}
+    if isinstance(part, dict):
+        return {"dict": [[_outline(key, arrays), _outline(item, arrays)] for key, item in part.items()]}
+    if type(part) is tuple:
+        return {"tuple": [_outline(item, arrays) for item in part]}
+    if isinstance(part, list):
+        return [_outline(item, arrays) for item in part]
+    raise TypeError(f"a {type(part).__name__} cannot be stored as plain arrays")
 
 
 def unpack(outline: Any, arrays: Sequence[NDArray[Any]]) -> Any:
