@@ -1,5 +1,3 @@
-from typing import Any
-
 import numpy as np
 from numpy.typing import NDArray
 
@@ -24,4 +22,3 @@ def merge(
     dropped: NDArray[np.uint8],
     values: NDArray[np.float32] | None,
 ) -> None: ...
-def copy_kept(source: NDArray[Any], dropped: NDArray[np.uint8], target: NDArray[Any]) -> None: ...

@@ -5,7 +5,7 @@ dealt into buckets by the hash of the pair, and then each bucket has a small tab
 """
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 from harness.native.vector cimport prefetch
 
@@ -17,10 +17,6 @@ cdef enum:
     AHEAD = 16
 
 CHUNK_BITS = POSITION_BITS
-
-ctypedef fused bits:
-    int32_t
-    int64_t
 
 cdef struct Pair:
     uint64_t hash
@@ -178,21 +174,3 @@ cdef void write_totals(
     for n in range(count):
         number = repeats[n].pair
         values[pairs[number].kept] = totals[number] / pairs[number].count if mean else totals[number]
-
-
-def copy_kept(const bits[::1] source, const uint8_t[::1] dropped, bits[::1] target):
-    """`target[:] = source[~dropped]`, several times faster."""
-    cdef Py_ssize_t start, row, count = 0
-    cdef uint64_t any_dropped
-    with nogil:
-        for start in range(0, source.shape[0], 8):
-            if count + 8 <= target.shape[0]:
-                memcpy(&any_dropped, &dropped[start], 8)
-                if not any_dropped:
-                    memcpy(&target[count], &source[start], 8 * sizeof(bits))
-                    count += 8
-                    continue
-            for row in range(start, start + 8):
-                if count < target.shape[0]:
-                    target[count] = source[row]
-                    count += not dropped[row]

@@ -1,7 +1,6 @@
 """Pairs of a user and an item that occur more than once."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from harness.data import _repeats
 from harness.data.loaded import Data, RepeatPolicy
 from harness.data.ratings import Ratings, check_values
+from harness.data.subset import rows_where
 from harness.native import Runtime
 
 _CHUNK = 1 << _repeats.CHUNK_BITS
@@ -27,9 +27,7 @@ def settle(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) 
     dropped = superseded(rows, policy, runtime, values)
     if not dropped.any():
         return rows
-    columns = {"users": rows.users, "items": rows.items, "values": rows.values if values is None else values}
-    kept = _without(dropped, columns | ({} if rows.times is None else {"times": rows.times}), runtime)
-    return replace(rows, **kept, features=rows.features and rows.features.take(~dropped))
+    return rows_where(rows if values is None else replace(rows, values=values), ~dropped, runtime)
 
 
 def one_per_pair(rows: Ratings, policy: RepeatPolicy, runtime: Runtime | None = None) -> Ratings:
@@ -84,21 +82,6 @@ def _dealt(
 
     runtime.map_slices(deal, len(rows), _CHUNK)
     return entries, bounds
-
-
-def _without(dropped: NDArray[np.bool_], columns: dict[str, Any], runtime: Runtime) -> dict[str, Any]:
-    chunks = np.split(dropped, range(_CHUNK, len(dropped), _CHUNK))
-    starts = np.cumsum([0, *(len(chunk) - np.count_nonzero(chunk) for chunk in chunks)])
-    kept = {name: np.empty(starts[-1], column.dtype) for name, column in columns.items()}
-
-    def copy(chunk: slice) -> None:
-        number, flags = chunk.start // _CHUNK, dropped[chunk].view(np.uint8)
-        for name, column in columns.items():
-            room, bits = kept[name][starts[number] : starts[number + 1]], f"i{column.itemsize}"
-            _repeats.copy_kept(column[chunk].view(bits), flags, room.view(bits))
-
-    runtime.map_slices(copy, len(dropped), _CHUNK)
-    return kept
 
 
 def _items_in_context(rows: Ratings) -> tuple[NDArray[np.int32], int]:

@@ -8,10 +8,6 @@ import numpy as np
 
 BAR_BYTES = sizeof(Entry)
 
-ctypedef fused word:
-    int32_t
-    int64_t
-
 ctypedef fused sort_key:
     int64_t
     double
@@ -73,13 +69,3 @@ def find_last(const int32_t[::1] users, const int64_t[::1] times, int64_t[::1] l
         for row in range(users.shape[0]):
             if not timed or last[users[row]] < 0 or times[row] >= times[last[users[row]]]:
                 last[users[row]] = row
-
-
-def copy_marked(const word[::1] source, const uint8_t[::1] mask, word[::1] target):
-    """`target` must be as long as there are marked rows. Each row is written, and kept if it is marked."""
-    cdef Py_ssize_t row = 0, kept = 0
-    with nogil:
-        while kept < target.shape[0]:
-            target[kept] = source[row]
-            kept += mask[row] != 0
-            row += 1

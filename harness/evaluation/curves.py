@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from harness.data.ratings import Ratings
+from harness.data.subset import rows_where
 from harness.evaluation.judge import Judge, Verdict
-from harness.evaluation.selection import draw, rows_where
+from harness.evaluation.selection import draw
 from harness.evaluation.training import Epoch
 from harness.native import Runtime
 from harness.results.records import CurvePoint

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from harness.data.loaded import Data, Fold
 from harness.data.ratings import Ratings
 from harness.data.repeats import settle
+from harness.data.subset import rows_where
 from harness.errors import InputError
-from harness.evaluation.selection import rows_where
 from harness.evaluation.splits import empty_side
 from harness.native import Runtime
 from harness.plugin.dataset import Split

@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from harness.data.ratings import Queries, Ratings, SparseRows
+from harness.data.subset import rows_where
 from harness.errors import ModelError
 from harness.evaluation import _ranking
 from harness.evaluation.ranking import last_queries, nothing_seen, top_items
 from harness.evaluation.scoring import Runaway, predict
-from harness.evaluation.selection import rows_where
 from harness.evaluation.settings import Ranking
 from harness.evaluation.training import Clock
 from harness.native import Runtime
