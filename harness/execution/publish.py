@@ -25,7 +25,7 @@ from harness.results.files import RESULTS_FILE, TALLIES_FILE, load_results, save
 from harness.results.records import Results
 from harness.suite.resolved import Chosen, Suite
 
-_STATE = ".harness"
+STATE_FOLDER = ".harness"
 _LAST_COMPLETE = "last-complete"
 _WRITERS = 16
 SUITE_FILE = "suite.yaml"
@@ -43,12 +43,12 @@ class Published:
 def default_folder(source: Path) -> Path:
     """Under reports/, a folder that is new or that this same source has written before."""
     source = source.resolve() if source.exists() else source
-    if source.name == SUITE_FILE and (source.parent / _STATE).is_dir():
+    if source.name == SUITE_FILE and (source.parent / STATE_FOLDER).is_dir():
         return source.parent
     name = (source.parent.name if source.name == SUITE_FILE else source.stem).strip(".") or "run"
 
     def is_free(folder: Path) -> bool:
-        file = folder / _STATE / "source"
+        file = folder / STATE_FOLDER / "source"
         return not file.exists() or file.read_bytes() == os.fsencode(source)
 
     return next(filter(is_free, (Path("reports", f"{name}-{n}" if n > 1 else name) for n in count(1))))
@@ -56,7 +56,7 @@ def default_folder(source: Path) -> Path:
 
 def claim(folder: Path, source: Path) -> None:
     """Keeps other sources of the same name out of a default folder."""
-    if not (file := folder / _STATE / "source").exists():
+    if not (file := folder / STATE_FOLDER / "source").exists():
         file.write_bytes(os.fsencode(source.resolve() if source.exists() else source))
 
 
@@ -88,9 +88,9 @@ def publish(
 ) -> Published:
     """With `save` off, only the reports are drawn again, and nothing is deleted."""
     published = Published()
-    staging = folder / _STATE / "staging"
+    staging = folder / STATE_FOLDER / "staging"
     staging.parent.mkdir(parents=True, exist_ok=True)
-    with FileLock(folder / _STATE / "lock"), writing_to(folder):
+    with FileLock(folder / STATE_FOLDER / "lock"), writing_to(folder):
         shutil.rmtree(staging, ignore_errors=True)
         (ready := staging / "ready").mkdir(parents=True)
         try:
@@ -132,7 +132,7 @@ def _report(
         reporter.plugin.write(results, draft)
         names = [path.relative_to(draft) for path in draft.rglob("*") if path.is_file()]
         for name in names:
-            if name.parts[0] in (RESULTS_FILE, TALLIES_FILE, _STATE) or (ready / name).exists():
+            if name.parts[0] in (RESULTS_FILE, TALLIES_FILE, STATE_FOLDER) or (ready / name).exists():
                 raise InputError(f"the name {name} is taken")
     except (Exception, SystemExit) as error:
         published.failures.append(f"The reporter '{reporter.label}' failed: {described(error)}")
@@ -178,11 +178,11 @@ def _digest(path: Path) -> str | None:
 
 def _read_manifest(folder: Path) -> dict[str, list[str | None]]:
     with suppress(OSError, ValueError, LookupError, TypeError):
-        return dict(json.loads((folder / _STATE / "manifest.json").read_bytes())["files"])
+        return dict(json.loads((folder / STATE_FOLDER / "manifest.json").read_bytes())["files"])
     return {}
 
 
 def _write_manifest(folder: Path, files: dict[str, list[str | None]]) -> None:
-    draft = folder / _STATE / "manifest.draft"
+    draft = folder / STATE_FOLDER / "manifest.draft"
     draft.write_text(json.dumps({"version": 1, "files": files}), "utf-8")
     put_in_place(draft, draft.with_suffix(".json"))

@@ -8,6 +8,7 @@ from pathlib import Path
 from statistics import fmean, median
 
 from harness.errors import InputError
+from harness.execution.publish import STATE_FOLDER
 from harness.regression.checkout import Repository
 from harness.regression.comparison import Kind, cost_rule, score_rule
 from harness.regression.runs import MEMORY, TIME, Case, Run, Samples, read_run
@@ -65,7 +66,7 @@ def read_history(folder: Path) -> History:
         raise InputError(f"{folder}: not a folder. Give one that holds saved results, at any depth.")
     runs, skipped = [], []
     for file in sorted(folder.rglob("*.json")):
-        if ".harness" in file.relative_to(folder).parts:
+        if STATE_FOLDER in file.relative_to(folder).parts:
             continue  # A run's own bookkeeping.
         try:
             runs.append(read_run(file.parent if file.name == RESULTS_FILE else file))
