@@ -3,6 +3,8 @@
 # Sums run over a fixed number of lanes, and fold in a fixed order. Compilers turn that into vector
 # instructions, and each instruction set gives the same bits.
 
+from libc.stdint cimport int32_t
+
 cdef extern from *:
     """
     #if defined(__x86_64__) && defined(__GLIBC__) && (!defined(__clang__) || __clang_major__ >= 14)
@@ -70,19 +72,14 @@ cdef inline Py_ssize_t whole_chunks(Py_ssize_t width) noexcept nogil:
     return width & -<Py_ssize_t>LANES
 
 
-cdef inline void dot_in_lanes(own_row lanes, const float* a, const float* b, Py_ssize_t width) noexcept nogil:
-    """LANES numbers that add up to a·b."""
+cdef inline float dot(const float* a, const float* b, Py_ssize_t width) noexcept nogil:
+    cdef float lanes[LANES]
     cdef Py_ssize_t _
     clear(lanes, LANES)
     for _ in range(width // LANES):
         add_product(lanes, a, b, 1, LANES)
         a += LANES
         b += LANES
-
-
-cdef inline float dot(const float* a, const float* b, Py_ssize_t width) noexcept nogil:
-    cdef float lanes[LANES]
-    dot_in_lanes(lanes, a, b, width)
     return fold(lanes)
 
 
@@ -120,6 +117,26 @@ cdef inline void add_product(
     cdef Py_ssize_t f
     for f in range(whole_chunks(width)):
         y[f] += gain * a[f] * b[f]
+
+
+cdef inline void add_rows(
+    own_row y, const float* rows, const int32_t* indexes, const float* gains, Py_ssize_t count,
+    Py_ssize_t width,
+) noexcept nogil:
+    """y += Σ gains[n] * rows[indexes[n]], four at a time."""
+    cdef const float* a
+    cdef const float* b
+    cdef const float* c
+    cdef const float* d
+    cdef Py_ssize_t four, n, f
+    for four in range(count // 4):
+        n = 4 * four
+        a, b = rows + indexes[n] * width, rows + indexes[n + 1] * width
+        c, d = rows + indexes[n + 2] * width, rows + indexes[n + 3] * width
+        for f in range(whole_chunks(width)):
+            y[f] += gains[n] * a[f] + gains[n + 1] * b[f] + gains[n + 2] * c[f] + gains[n + 3] * d[f]
+    for n in range(count // 4 * 4, count):
+        add_scaled(y, rows + indexes[n] * width, gains[n], width)
 
 
 cdef inline void blend_pair(

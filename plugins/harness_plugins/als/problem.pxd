@@ -13,8 +13,7 @@ from libc.stdint cimport int32_t
 from libc.string cimport memcpy
 
 from harness.native.vector cimport (
-    AHEAD, LANES, add_product, add_scaled, blend, clear, dot, fold, fold_to_four, own_row, prefetch,
-    whole_chunks,
+    AHEAD, LANES, add_product, add_rows, add_scaled, blend, clear, dot, fold, fold_to_four, own_row, prefetch,
 )
 
 cdef enum:
@@ -117,26 +116,6 @@ cdef inline void score_four(
             add_product(lanes + n * LANES, rows[n] + chunk * LANES, v + chunk * LANES, 1, LANES)
     for n in range(4):
         fold_to_four(lanes + n * LANES, quarters + 4 * n)
-
-
-cdef inline void add_rows(
-    own_row y, const float* rows, const int32_t* indexes, const float* gains, Py_ssize_t count,
-    Py_ssize_t width,
-) noexcept nogil:
-    """y += Σ gains[n] * rows[indexes[n]], four at a time."""
-    cdef const float* a
-    cdef const float* b
-    cdef const float* c
-    cdef const float* d
-    cdef Py_ssize_t four, n, f
-    for four in range(count // 4):
-        n = 4 * four
-        a, b = rows + indexes[n] * width, rows + indexes[n + 1] * width
-        c, d = rows + indexes[n + 2] * width, rows + indexes[n + 3] * width
-        for f in range(whole_chunks(width)):
-            y[f] += gains[n] * a[f] + gains[n + 1] * b[f] + gains[n + 2] * c[f] + gains[n + 3] * d[f]
-    for n in range(count // 4 * 4, count):
-        add_scaled(y, rows + indexes[n] * width, gains[n], width)
 
 
 cdef inline void pose(

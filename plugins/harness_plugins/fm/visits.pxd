@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 from harness.native.random cimport next_below
 from harness.native.vector cimport (
-    LANES, add_scaled, blend, clear, copy_scaled, dot, fold, prefetch, prefetch_row,
+    LANES, add_rows, add_scaled, blend, clear, copy_scaled, dot, fold, prefetch, prefetch_row,
 )
 from harness_plugins.fm.losses cimport BATCH, BPR, SQUARED, Batch, judge_logistic, judge_squared, open_batch
 from harness_plugins.fm.profiles cimport Shape, factors_length, profile_length, retract
@@ -68,11 +68,19 @@ cdef inline void draw_rivals(
     const State* s, Slot* slot, int32_t number, Py_ssize_t listed, Rows* rows, Batch* batch
 ) noexcept nogil:
     """Items that the user does not have. The rows of a user who has them all are left out."""
-    cdef Py_ssize_t n = 0
+    cdef int32_t drawn[BATCH]
+    cdef bint fits[BATCH]
+    cdef Py_ssize_t n = 0, missing, draw
     if listed < 0:
         while n < rows.count:
-            rows.rivals[n] = s.rivals[next_below(&slot.random, <uint32_t>s.n_rivals)]
-            n += slot.seen_by[rows.rivals[n]] != number + 1
+            # Drawn first and sifted afterwards, so that no draw waits for the verdict on the one before.
+            missing = rows.count - n
+            for draw in range(missing):
+                drawn[draw] = s.rivals[next_below(&slot.random, <uint32_t>s.n_rivals)]
+                fits[draw] = slot.seen_by[drawn[draw]] != number + 1
+            for draw in range(missing):
+                rows.rivals[n] = drawn[draw]
+                n += fits[draw]
     else:
         for n in range(rows.count):
             rows.rivals[n] = slot.unseen[next_below(&slot.random, <uint32_t>listed)]
@@ -105,31 +113,18 @@ cdef inline void add_scores(
 
 cdef inline void pull_items(
     const State* s, Py_ssize_t slot, const int32_t* items, Py_ssize_t count, const float* queries,
-    Py_ssize_t spacing, float sign, const float* errors, Py_ssize_t length,
+    Py_ssize_t spacing, const float* errors, Py_ssize_t length,
 ) noexcept nogil:
     cdef Tally* tallies = s.item_sums.tallies + slot * s.item_sums.count
     cdef float* pulls = s.item_sums.pulls + slot * s.item_sums.count * length
     cdef Py_ssize_t n, item
     cdef float error
     for n in range(count):
-        item, error = items[n], sign * errors[n]
+        item, error = items[n], errors[n]
         # With no rows yet, it holds what an earlier round left.
         blend(pulls + item * length, min(tallies[item].rows, <float>1), queries + n * spacing, error, length)
         tallies[item].pull += error
         tallies[item].rows += <float>1
-
-
-cdef inline void add_items(
-    const State* s, const int32_t* items, Py_ssize_t count, float sign, const float* errors, float* pull,
-    Py_ssize_t length,
-) noexcept nogil:
-    cdef float sums[LANES]
-    cdef Py_ssize_t chunk, n
-    for chunk in range(length // LANES):
-        clear(sums, LANES)
-        for n in range(count):
-            add_scaled(sums, s.items.profiles + items[n] * length + chunk * LANES, errors[n], LANES)
-        add_scaled(pull + chunk * LANES, sums, sign, LANES)
 
 
 cdef inline float pass_batch(
@@ -142,6 +137,7 @@ cdef inline float pass_batch(
     cdef float* queries = v.queries if s.rows_have_features else v.user
     # A query's bias cancels out of a pair's difference.
     cdef float bias_share = not pairwise
+    cdef float opposites[BATCH]
 
     for n in range(BATCH):
         batch.scores[n] = bias_share * bias
@@ -159,24 +155,25 @@ cdef inline float pass_batch(
     else:
         judge_logistic(batch)
 
-    pull_items(s, slot, rows.items, count, queries, spacing, 1, batch.errors, length)
+    pull_items(s, slot, rows.items, count, queries, spacing, batch.errors, length)
     if pairwise:
-        pull_items(s, slot, rows.rivals, count, queries, spacing, -1, batch.errors, length)
+        copy_scaled(opposites, batch.errors, -1, BATCH)
+        pull_items(s, slot, rows.rivals, count, queries, spacing, opposites, length)
     clear(v.user_pull, length)
     if s.rows_have_features:
         for n in range(count):
             copy_scaled(v.row_pull, s.items.profiles + rows.items[n] * length, batch.errors[n], length)
             if pairwise:
-                add_scaled(v.row_pull, s.items.profiles + rows.rivals[n] * length, -batch.errors[n], length)
+                add_scaled(v.row_pull, s.items.profiles + rows.rivals[n] * length, opposites[n], length)
             retract_row(
                 s, shape, &s.row_block, rows.numbers[n], queries + n * length, v.row_pull,
                 Tally(bias_share * batch.errors[n], 1), slot,
             )
             add_scaled(v.user_pull, v.row_pull, 1, length)
     else:
-        add_items(s, rows.items, count, 1, batch.errors, v.user_pull, length)
+        add_rows(v.user_pull, s.items.profiles, rows.items, batch.errors, count, length)
         if pairwise:
-            add_items(s, rows.rivals, count, -1, batch.errors, v.user_pull, length)
+            add_rows(v.user_pull, s.items.profiles, rows.rivals, opposites, count, length)
     return bias_share * fold(batch.errors)
 
 
