@@ -1,6 +1,7 @@
 """Arguments of the Python interface, as people pass them, checked and put in one form."""
 
 from collections.abc import Mapping
+from copy import copy
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -28,8 +29,10 @@ def ratings_from(source: Any, options: Mapping[str, Any], feedback: Feedback | N
         checked = problems.validate(reading.ReadOptions, {"feedback": feedback, **options}, ())
         problems.raise_any()
         data = reading.read(source, checked)
-        object.__setattr__(data.ratings, "origin", data)
-        return data.ratings
+        # A copy, since a cycle would keep all the rows in memory until a collection.
+        ratings = copy(data.ratings)
+        object.__setattr__(ratings, "origin", data)
+        return ratings
     if options:
         raise InputError(f"these ratings are read already, so `{next(iter(options))}` cannot apply.")
     if feedback not in (None, source.catalog.feedback):

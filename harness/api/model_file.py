@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from harness.data.archive import DAMAGE, read_archive, read_header, write_archive
 from harness.data.stored import Stored, UnknownClass
-from harness.errors import InputError, check_version
+from harness.errors import InputError, cause_of, check_version
 from harness.execution.publish import check_folder
 
 FORMAT = "recsys-harness model"
@@ -67,5 +67,8 @@ def read_model(path: Path, cls: type[Saved]) -> Saved:
             f"{path}: {error}. Install the plugin that has '{algorithm}', or name its file."
         ) from None
     except (OSError, MemoryError, *DAMAGE) as error:
-        raise InputError(f"{path}: the model is damaged ({error}).") from None
+        raise InputError(
+            f"{path}: the model is damaged, or the code of '{algorithm}' has changed since it was saved "
+            f"({cause_of(error)}). Fit it again."
+        ) from None
     return saved

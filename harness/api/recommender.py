@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -59,6 +59,13 @@ class Recommender(Stored):
         #: How many threads answer queries. It never changes an answer.
         self.threads = len(usable_cores())
         self._users, self._items = Lookup(self.catalog.user_ids), Lookup(self.catalog.item_ids)
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any]) -> Self:
+        """Asks about the last user and item, so that parts which do not fit each other show at once."""
+        loaded = super().from_state(state)
+        loaded._scores(loaded._queries(None, None, None, None))
+        return loaded
 
     def __repr__(self) -> str:
         return f"<Recommender {self.algorithm}: {self._users.spare:,} users, {self._items.spare:,} items>"

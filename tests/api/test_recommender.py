@@ -1,5 +1,7 @@
+import gc
 import io
 import json
+import weakref
 import zipfile
 
 import numpy as np
@@ -172,6 +174,31 @@ def test_no_array_of_the_wrong_shape_or_range_crashes_a_kernel(frame, name, tmp_
             except (ValueError, IndexError, harness.ModelError):
                 refused += 1
     assert refused
+
+
+def test_a_model_whose_plugin_has_changed_is_refused_on_loading(frame, tmp_path, monkeypatch):
+    model = harness.fit("popular", frame)
+    model.save(tmp_path / "m")
+    monkeypatch.setattr(type(model.model), "predict", lambda self, queries: self.renamed[queries.items])
+    with pytest.raises(harness.InputError, match=r"code of 'popular' has changed.*renamed"):
+        harness.load_model(tmp_path / "m")
+
+
+def test_a_model_with_too_few_items_is_refused_on_loading(frame, tmp_path):
+    model = harness.fit("popular", frame)
+    model.model.scores = model.model.scores[:-1]
+    model.save(tmp_path / "m")
+    with pytest.raises(harness.InputError, match="damaged"):
+        harness.load_model(tmp_path / "m")
+
+
+def test_loaded_rows_are_freed_without_a_collection(frame):
+    gc.disable()
+    try:
+        values = weakref.ref(harness.load(frame).values)
+        assert values() is None
+    finally:
+        gc.enable()
 
 
 def test_save_never_replaces_another_kind_of_file(als, tmp_path):
