@@ -3,7 +3,7 @@
 from libc.math cimport sqrtf
 from libc.stdint cimport int32_t, int64_t
 
-from harness.native.vector cimport blend, dot
+from harness.native.vector cimport AHEAD, blend, dot, prefetch_row
 from harness_plugins.fm.losses cimport Loss
 from harness_plugins.fm.profiles cimport Shape, Table, extend, factors_length, retract
 
@@ -97,12 +97,21 @@ cdef inline bint stays_cached(const State* s, Py_ssize_t length) noexcept nogil:
     return s.items.count * length <= CACHED_FLOATS
 
 
+cdef inline void prefetch_feature(
+    const Block* block, Py_ssize_t row, Py_ssize_t entry, const float* vectors, Py_ssize_t length
+) noexcept nogil:
+    """Fetches the vector of a later entry of this row."""
+    cdef Py_ssize_t soon = min(entry + AHEAD, block.table.starts[row + 1] - 1)
+    prefetch_row(vectors + (block.first + block.table.columns[soon]) * length, length)
+
+
 cdef inline float extend_by_row(
     const State* s, Shape shape, const Block* block, Py_ssize_t row, float* profile
 ) noexcept nogil:
     cdef Py_ssize_t entry, feature
     cdef float bias = 0
     for entry in range(block.table.starts[row], block.table.starts[row + 1]):
+        prefetch_feature(block, row, entry, s.shared.factors, factors_length(shape))
         feature = block.first + block.table.columns[entry]
         bias += extend(
             shape, profile, block.table.values[entry], s.shared.scalars[feature].weight,
@@ -127,6 +136,8 @@ cdef inline void retract_row(
     cdef float* pulls = s.shared_sums.pulls + slot * s.shared_sums.count * length
     cdef float x
     for entry in range(block.table.starts[row], block.table.starts[row + 1]):
+        prefetch_feature(block, row, entry, s.shared.factors, length)
+        prefetch_feature(block, row, entry, pulls, length)
         feature, x = block.first + block.table.columns[entry], block.table.values[entry]
         retract(
             shape, profile, pull, tally.pull, x, s.shared.factors + feature * length, pulls + feature * length

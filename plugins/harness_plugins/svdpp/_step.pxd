@@ -3,7 +3,9 @@
 from libc.math cimport copysignf, fabsf
 from libc.stdint cimport int32_t
 
-from harness.native.vector cimport AHEAD, add_scaled, blend, copy_scaled, dot, prefetch_row, unlikely
+from harness.native.vector cimport (
+    AHEAD, add_scaled, blend, copy_scaled, dot, prefetch, prefetch_row, unlikely,
+)
 
 cdef enum:
     MOST_FACTORS = 4096
@@ -66,6 +68,10 @@ cdef inline void step_factors(
     blend(term.factors + row * width, keep, other, term.factor_step * error, width)
 
 
+cdef inline Py_ssize_t bin_of(const Problem* m, Py_ssize_t row) noexcept nogil:
+    return m.items[row] * m.n_item_bins + m.visits[m.visit_of_row[row]].item_bin
+
+
 cdef inline double descend(
     Problem m, Py_ssize_t start, Py_ssize_t stop, Py_ssize_t width, bint timed, bint drifting, bint dated
 ) noexcept nogil:
@@ -83,6 +89,11 @@ cdef inline double descend(
         prefetch_row(m.user.factors + m.users[soon] * width, width)
         prefetch_row(m.implicit + m.users[soon] * width, width)
         prefetch_row(m.item.factors + m.items[soon] * width, width)
+        if timed:
+            # Which bin an item is in depends on the visit, so that is fetched earlier still.
+            prefetch(m.visits + m.visit_of_row[min(soon + AHEAD, stop - 1)])
+            prefetch(m.item_bin.biases + bin_of(&m, soon))
+            prefetch(m.day.biases + m.visit_of_row[soon])
         if drifting:
             prefetch_row(m.drift.factors + m.users[soon] * width, width)
         u, i = m.users[row], m.items[row]
@@ -93,7 +104,7 @@ cdef inline double descend(
         if timed:
             visit = m.visit_of_row[row]
             deviation = m.visits[visit].deviation
-            item_bin = i * m.n_item_bins + m.visits[visit].item_bin
+            item_bin = bin_of(&m, row)
             error -= (
                 m.item_bin.biases[item_bin].value + deviation * m.drift.biases[u].value
                 + m.day.biases[visit].value
