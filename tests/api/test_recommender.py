@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 import harness
-from commands import TEST_PLUGINS, harness_command, small_suite
+from commands import TEST_PLUGINS, harness_command, small_suite, wait_until
 from execution.fake_package import install_fake_package
 from samples import planted
 
@@ -196,7 +196,8 @@ def test_loaded_rows_are_freed_without_a_collection(frame):
     gc.disable()
     try:
         values = weakref.ref(harness.load(frame).values)
-        assert values() is None
+        # A helper thread may hold them until it next wakes.
+        wait_until(lambda: values() is None)
     finally:
         gc.enable()
 
