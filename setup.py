@@ -5,7 +5,7 @@ import runpy
 from pathlib import Path
 
 from Cython.Build import cythonize
-from setuptools import Extension, find_packages, setup
+from setuptools import Extension, find_namespace_packages, setup
 
 ROOTS = [".", "plugins", "datasets"]
 BUILD = runpy.run_path("harness/native/build.py")
@@ -19,7 +19,7 @@ sources = {SHARED: []} | {
 }
 
 setup(
-    packages=[name for root in ROOTS for name in find_packages(root, include=["harness*"])]
+    packages=[name for root in ROOTS for name in find_namespace_packages(root, include=["harness*"])]
     + ["harness_suites"],
     package_dir={
         "harness": "harness",
