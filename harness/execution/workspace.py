@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+import psutil
 from filelock import FileLock, Timeout
 
 from harness.data.loaded import Data
@@ -52,11 +53,11 @@ class TemporaryWorkspace:
 
     def __init__(self) -> None:
         _delete_abandoned()
-        self.workspace = Workspace(Path(tempfile.mkdtemp(prefix=_PREFIX)))
+        self.workspace = Workspace(Path(tempfile.mkdtemp(prefix=f"{_PREFIX}{os.getpid()}-")))
         self._lock = FileLock(self.workspace.folder / _OWNER_LOCK, thread_local=False)
         self._lock.acquire()
         # Only now may another run test the lock: before, it could have found it free.
-        (self.workspace.folder / "owner").write_text(str(os.getpid()))
+        (self.workspace.folder / "owner").touch()
 
     def __enter__(self) -> Self:
         return self
@@ -71,7 +72,9 @@ class TemporaryWorkspace:
 
 def _delete_abandoned() -> None:
     for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-        with suppress(Timeout, OSError):
-            if (folder / "owner").exists():
+        with suppress(Timeout, OSError, ValueError):
+            maker = int(folder.name.removeprefix(_PREFIX).partition("-")[0])
+            # A run killed while making or deleting its folder leaves it unmarked.
+            if (folder / "owner").exists() or not psutil.pid_exists(maker):
                 with FileLock(folder / _OWNER_LOCK, blocking=False):
                     shutil.rmtree(folder, ignore_errors=True)

@@ -1,3 +1,4 @@
+import os
 import random
 import signal
 import subprocess
@@ -47,6 +48,27 @@ def test_no_process_outlives_a_stopped_run(tmp_path, sent):
         assert run.returncode == 130
         assert [row["status"] for row in csv_rows(tmp_path / "out")] == ["ok", "interrupted", "interrupted"]
         assert not list((tmp_path / "tmp").iterdir())
+
+
+@pytest.mark.parametrize("step", ["BaseFileLock.acquire", "BaseFileLock.release"])
+def test_a_folder_left_half_made_or_half_deleted_goes_with_the_next_run(tmp_path, step):
+    script = f"""
+import os, pathlib, filelock
+from harness.execution.workspace import TemporaryWorkspace
+
+def die(lock, *arguments, **options):
+    pathlib.Path(lock.lock_file).with_name("owner").unlink(missing_ok=True)
+    os._exit(0)
+
+filelock.{step} = die
+TemporaryWorkspace().close()
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert list((tmp_path / "tmp").iterdir())
+    # A living process may be about to lock its own.
+    (starting := tmp_path / "tmp" / f"recsys-harness-work-{os.getpid()}-new").mkdir()
+    assert harness_command("run", write_suite(tmp_path), "--out", tmp_path / "out").returncode == 0
+    assert list((tmp_path / "tmp").iterdir()) == [starting]
 
 
 def test_twenty_kills_lose_nothing_and_change_nothing(tmp_path):
